@@ -1,0 +1,32 @@
+"""Train a language model on your own text in a minute, and see every number inside it."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tokenglass.api import Model, load, train
+    from tokenglass.errors import TokenglassError
+    from tokenglass.text.reader import stories
+    from tokenglass.text.tokenizer import Tokenizer
+
+__all__ = ["Model", "TokenglassError", "Tokenizer", "load", "stories", "train"]
+
+# Each name is imported when first used, so that `--help` and the tokenizer never wait for JAX.
+_HOMES = {
+    "Model": "api",
+    "TokenglassError": "errors",
+    "Tokenizer": "text.tokenizer",
+    "load": "api",
+    "stories": "text.reader",
+    "train": "api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'tokenglass' has no attribute {name!r}")
+    return getattr(import_module(f"tokenglass.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

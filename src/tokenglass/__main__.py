@@ -1,0 +1,3 @@
+from tokenglass.cli import main
+
+main()

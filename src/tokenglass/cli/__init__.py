@@ -1,0 +1,46 @@
+"""The command line. A command imports its machinery only when it runs, so that help is instant."""
+
+import os
+import sys
+
+import typer
+
+from tokenglass.cli import bpe, generate, score, train
+from tokenglass.cli.output import fail
+from tokenglass.errors import TokenglassError
+
+app = typer.Typer(
+    help="Train a language model on your own text in a minute, and see every number inside it.",
+    epilog="Start with: tokenglass train",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+app.command()(train.train)
+app.command()(generate.generate)
+app.command()(score.score)
+app.add_typer(bpe.app, name="bpe")
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):  # a console that lacks a character shows its escape
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        status = app(sys.argv[1:] or ["--help"], "tokenglass", standalone_mode=False)
+        sys.stdout.flush()
+    except TokenglassError as error:
+        fail(str(error))
+    except typer.TyperException as error:
+        fail(f"{' '.join(error.format_message().split()).rstrip('.')}. See --help.", status=2)
+    except BrokenPipeError:  # `head` has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = 1
+    except OSError as error:
+        place = error.filename2 or error.filename or "a file"
+        fail(
+            f"Cannot use {place} ({error.strerror or error}): check the path, its permissions and the disk."
+        )
+    except MemoryError:
+        fail("Memory ran out: try a smaller text or model.")
+    sys.exit(status)

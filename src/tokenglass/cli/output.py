@@ -1,0 +1,87 @@
+"""How commands speak: results on standard output, and all else on standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from tokenglass.errors import require
+from tokenglass.results.labels import inert
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.table import Table
+
+    from tokenglass.results.base import Notice
+
+PLOT_FORMATS = (".svg", ".png", ".pdf")
+
+
+@cache
+def console(stderr: bool = False) -> "Console":
+    """Markup and emoji codes are off, so that users' text stays text."""
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+
+
+def fail(message: str, status: int = 1) -> NoReturn:
+    print("Error:", inert(message).replace("\n", "\\n"), file=sys.stderr)
+    sys.exit(status)
+
+
+def tell(notices: Iterable["Notice"]) -> None:
+    for notice in notices:
+        console(stderr=True).print(inert(notice.message), style="yellow", soft_wrap=True)
+
+
+def table(*columns: str) -> "Table":
+    """A quiet table. A heading that ends in > is for a column of numbers, set to the right."""
+    from rich.table import Table
+
+    result = Table(box=None, pad_edge=False, header_style="dim")
+    for heading in columns:
+        justify: Any = "right" if heading.endswith(">") else "left"
+        result.add_column(heading.removesuffix(">"), justify=justify, overflow="fold")
+    return result
+
+
+def check_pictures(html: Path | None = None, plot: Path | None = None) -> None:
+    """Refuses a file that could not be written, before the work rather than after it."""
+    require(
+        plot is None or plot.suffix.lower() in PLOT_FORMATS,
+        f"--plot cannot write {plot}: end the name in .svg, .png or .pdf.",
+    )
+    require(
+        html is None or not html.exists() or html.suffix.lower() in (".html", ".htm"),
+        f"--html would overwrite {html}, which is no page: end the name in .html.",
+    )
+    for file in filter(None, (html, plot)):
+        require(not file.is_dir(), f"{file} is a folder: give the name of a file.")
+
+
+def report(
+    result: Any,
+    show: Callable[[Any], object],
+    as_json: bool,
+    html: Path | None = None,
+    plot: Path | None = None,
+) -> None:
+    """Prints a result, as JSON or through `show`, and saves the pictures that were asked for."""
+    if html:
+        result.save_html(html)
+    if plot:
+        result.save_plot(plot)
+    if as_json:
+        print(json.dumps(result.to_json()))
+    else:
+        show(result)
+
+
+def text_argument(text: str, encoding: str | None = None) -> str:
+    """The text itself, or standard input for `-`."""
+    from tokenglass.text.reader import read_text
+
+    return read_text("-", encoding) if text == "-" else text

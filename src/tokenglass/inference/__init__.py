@@ -1,0 +1,1 @@
+"""Using a model: writing with it, and scoring text by it."""

@@ -1,0 +1,151 @@
+"""Draw a token, append it, run the pass again: the loop that all writing is."""
+
+import time
+from collections.abc import Iterator
+from functools import partial
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jaxtyping import Float, Int
+
+from tokenglass.inference.sampling import Sampler, choose
+from tokenglass.model.attention import Cache
+from tokenglass.model.config import Config
+from tokenglass.model.language_model import LanguageModel
+from tokenglass.model.machine import bucket, compiled, require_memory
+from tokenglass.model.probes import Probe
+from tokenglass.model.transformer import read, unembed
+from tokenglass.model.weights import Weights
+
+LONGEST_BURST = 128  # tokens written in one call to compiled code
+BURST_SECONDS = 0.03  # short enough to look like a stream
+LONGEST_READ = 512  # a prompt is read in parts, since attention's memory grows as the square
+
+
+class Decoder:
+    """Continues one prompt in several ways at once."""
+
+    def __init__(
+        self,
+        model: LanguageModel,
+        prompt: Int[np.ndarray, " pos"],
+        samples: int,
+        tokens: int,
+        probe: Probe,
+    ) -> None:
+        self.model, self.probe = model, probe
+        config = model.config
+        self.window = np.tile(prompt[-config.context :].astype(np.int32), (samples, 1))
+        self.slots = bucket(max(256, len(prompt) + tokens), config.context)
+        shape = (samples, config.kv_heads, self.slots, config.head_width)
+        require_memory(
+            8 * config.layers * np.prod(shape, dtype=float),
+            f"Writing {samples} samples of this length",
+            "ask for fewer --samples or --tokens",
+        )
+        empty = partial(np.zeros, shape, np.float32)
+        self.caches = jax.device_put([Cache(empty(), empty()) for _ in range(config.layers)])
+        self.seconds = 0.0  # spent computing, as against compiling
+        self._programs: dict[int, jax.stages.Compiled] = {}
+
+    def bursts(
+        self, tokens: int, sampler: Sampler, seed: int
+    ) -> Iterator[Int[np.ndarray, "sample new"]]:
+        """Yields the new tokens a few at a time."""
+        randoms = [np.random.default_rng([seed, sample]) for sample in range(len(self.window))]
+        self._read_window()
+        burst = 1
+        while tokens > 0:
+            if self.window.shape[1] > self.slots:
+                # The context is full. Dropping one token would move all the others and spoil
+                # the cache, so drop half and read the rest again.
+                self.window = self.window[:, -(self.slots // 2 + 1) :]
+                self._read_window()
+            count = min(burst, tokens, self.slots + 1 - self.window.shape[1])
+            luck = np.zeros((LONGEST_BURST, len(randoms)), np.float32)
+            luck[:count] = np.transpose([random.random(count, np.float32) for random in randoms])
+            before = self.seconds
+            position = self.window.shape[1] - 1
+            new = self._run(_write, 0, self.window[:, -1], position, count, sampler, luck)
+            new = new[:count].T
+            self.window = np.concatenate([self.window, new], axis=1)
+            tokens -= count
+            burst = int(np.clip(count * BURST_SECONDS / (self.seconds - before), 1, LONGEST_BURST))
+            yield new
+
+    def _read_window(self) -> None:
+        """Fills the cache with all but the last token, which the first burst will read."""
+        known = self.window[:, :-1]
+        for start in range(0, known.shape[1], LONGEST_READ):
+            part = known[:, start : start + LONGEST_READ]
+            length = bucket(part.shape[1], self.slots - start)
+            # Padding is harmless: it lies in the future, and is overwritten before it is reached.
+            self._run(_read, length, np.pad(part, ((0, 0), (0, length - part.shape[1]))), start)
+
+    def _run(self, function: jax.stages.Wrapped, length: int, *arguments: object) -> np.ndarray:
+        config, weights = self.model.config, self.model.weights
+        if length not in self._programs:
+            lowered = function.lower(config, self.probe, weights, self.caches, *arguments)
+            self._programs[length] = lowered.compile()
+        began = time.perf_counter()
+        self.caches, ids = jax.block_until_ready(
+            self._programs[length](weights, self.caches, *arguments)
+        )
+        self.seconds += time.perf_counter() - began
+        return np.asarray(ids)
+
+
+def next_logits(
+    config: Config,
+    probe: Probe,
+    weights: Weights,
+    caches: list[Cache],
+    ids: Int[Array, "sample pos"],
+    start: Int[Array, ""],
+) -> tuple[list[Cache], Float[Array, "sample vocab"]]:
+    """Reads `ids` from position `start` on, and scores the token that would follow them."""
+
+    def one(caches: list[Cache], ids: Array) -> tuple[list[Cache], Array]:
+        resid, caches = read(config, weights, ids, probe, caches, start)
+        return caches, unembed(config, weights, resid[-1:], probe)[0]
+
+    return jax.vmap(one)(caches, ids)
+
+
+@partial(compiled, static_argnums=(0, 1), donate_argnums=3)
+def _read(
+    config: Config,
+    probe: Probe,
+    weights: Weights,
+    caches: list[Cache],
+    ids: Int[Array, "sample pos"],
+    start: Int[Array, ""],
+) -> tuple[list[Cache], Int[Array, "sample pos"]]:
+    return next_logits(config, probe, weights, caches, ids, start)[0], ids
+
+
+@partial(compiled, static_argnums=(0, 1), donate_argnums=3)
+def _write(
+    config: Config,
+    probe: Probe,
+    weights: Weights,
+    caches: list[Cache],
+    last: Int[Array, " sample"],
+    position: Int[Array, ""],
+    count: Int[Array, ""],
+    sampler: Sampler,
+    luck: Float[Array, "burst sample"],
+) -> tuple[list[Cache], Int[Array, "burst sample"]]:
+    def write_one(index: Array, carried: tuple) -> tuple:
+        caches, last, written = carried
+        caches, logits = next_logits(
+            config, probe, weights, caches, last[:, None], position + index
+        )
+        chosen = choose(logits, sampler, luck[index])
+        return caches, chosen, written.at[index].set(chosen)
+
+    blank = jnp.zeros(luck.shape, jnp.int32)
+    caches, _, written = jax.lax.fori_loop(0, count, write_one, (caches, last, blank))
+    return caches, written

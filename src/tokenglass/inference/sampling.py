@@ -1,0 +1,78 @@
+"""From logits to one chosen token."""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from jaxtyping import Float, Int
+
+from tokenglass.errors import require
+
+
+class Sampler(NamedTuple):
+    """These reach compiled code as arguments, so changing them compiles nothing."""
+
+    temperature: float  # 0 always takes the likeliest token
+    top_k: int  # keep this many of the likeliest; 0 keeps all
+    top_p: float  # of those, keep the fewest that hold this much probability
+
+    def check(self) -> None:
+        temperature, top_k, top_p = self
+        require(
+            0 <= temperature < math.inf,
+            f"--temperature is {temperature}: use 0 for the likeliest token, or more for variety.",
+        )
+        require(top_k >= 0, f"--top-k is {top_k}: use 1 or more, or 0 to turn it off.")
+        require(0 < top_p <= 1, f"--top-p is {top_p}: use more than 0 and at most 1.")
+
+
+def choose(
+    logits: Float[Array, "sample vocab"], sampler: Sampler, luck: Float[Array, " sample"]
+) -> Int[Array, " sample"]:
+    """Draws a token for each sample. `luck` is uniform between 0 and 1."""
+
+    def draw() -> Int[Array, " sample"]:
+        chances = odds(logits, sampler)
+        reached = jnp.cumsum(chances, axis=-1)
+        # Rounding may leave the total just short of the mark, so the mark is set by the total.
+        possible = jnp.where(chances > 0, reached, 0)
+        return jnp.argmax(possible > luck[:, None] * possible.max(-1, keepdims=True), axis=-1)
+
+    return jax.lax.cond(sampler.temperature > 0, draw, lambda: logits.argmax(-1))
+
+
+def odds(logits: Float[Array, "sample vocab"], sampler: Sampler) -> Float[Array, "sample vocab"]:
+    """Each token's chance beside the likeliest, after temperature, top-k and top-p."""
+    chances = jnp.exp((logits - logits.max(-1, keepdims=True)) / sampler.temperature)
+
+    def top_k(chances: Array) -> Array:
+        return _keep_likeliest(chances, jnp.ones_like(chances), sampler.top_k)
+
+    def top_p(chances: Array) -> Array:
+        return _keep_likeliest(chances, chances, sampler.top_p * chances.sum(-1, keepdims=True))
+
+    chances = jax.lax.cond(sampler.top_k > 0, top_k, lambda same: same, chances)
+    return jax.lax.cond(sampler.top_p < 1, top_p, lambda same: same, chances)
+
+
+def _keep_likeliest(
+    chances: Float[Array, "sample vocab"],
+    worth: Float[Array, "sample vocab"],
+    enough: Array | float,
+) -> Float[Array, "sample vocab"]:
+    """Zeroes all but the fewest likeliest tokens whose worth adds up to `enough`.
+
+    Sorting would take longer than a small model's whole forward pass. Positive floats are in the
+    order of their bit patterns, so the cut-off can be found one bit at a time instead.
+    """
+    patterns = jax.lax.bitcast_convert_type(chances, jnp.int32)
+
+    def settle(index: Array, cutoff: Array) -> Array:
+        higher = cutoff | 1 << 29 - index
+        kept = jnp.where(patterns >= higher, worth, 0).sum(-1, keepdims=True)
+        return jnp.where(kept >= enough, higher, cutoff)
+
+    cutoff = jax.lax.fori_loop(0, 30, settle, jnp.zeros((len(chances), 1), jnp.int32))
+    return jnp.where(patterns >= cutoff, chances, 0)

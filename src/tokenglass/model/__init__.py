@@ -1,0 +1,1 @@
+"""The transformer: its shape, its weights and its one forward pass."""

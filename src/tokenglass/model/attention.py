@@ -1,0 +1,95 @@
+"""Attention: the only place in the model where one token hears from another."""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from jaxtyping import Float, Int
+
+from tokenglass.model.config import Config
+from tokenglass.model.numerics import linear, normalise
+from tokenglass.model.probes import Probe
+from tokenglass.model.weights import Weights
+
+
+class Cache(NamedTuple):
+    """One block's keys and values for the tokens so far, which later tokens cannot change."""
+
+    keys: Array  # kv_head × slot × head_width
+    values: Array
+
+
+def attention(
+    config: Config,
+    weights: Weights,
+    x: Float[Array, "pos width"],
+    positions: Int[Array, " pos"],
+    cache: Cache | None,
+    probe: Probe,
+) -> tuple[Float[Array, "pos width"], Cache | None]:
+    def project(name: str) -> Float[Array, "head pos head_width"]:
+        return linear(weights[name], x).reshape(len(x), -1, config.head_width).swapaxes(0, 1)
+
+    q = probe("q", project("query"))  # what am I looking for?
+    k = probe("k", project("key"))  # what do I offer?
+    v = probe("v", project("value"))  # what would I pass along?
+    if config.qk_norm:
+        q = probe("q_norm", normalise(config, weights["query_norm"], q))
+        k = probe("k_norm", normalise(config, weights["key_norm"], k))
+    if config.positions == "rotary":
+        q = probe("rot_q", rotate(config, q, positions))
+        k = probe("rot_k", rotate(config, k, positions))
+    if cache is not None:
+        k = jax.lax.dynamic_update_slice_in_dim(cache.keys, k, positions[0], axis=1)
+        v = jax.lax.dynamic_update_slice_in_dim(cache.values, v, positions[0], axis=1)
+        cache = Cache(k, v)
+
+    z = probe("z", attend(q, k, v, positions, probe))
+    return linear(weights["output"], z.swapaxes(0, 1).reshape(len(x), -1)), cache
+
+
+def attend(
+    q: Float[Array, "head query head_width"],
+    k: Float[Array, "kv_head key head_width"],
+    v: Float[Array, "kv_head key head_width"],
+    positions: Int[Array, " query"],
+    probe: Probe,
+) -> Float[Array, "head query head_width"]:
+    """softmax(Q Kᵀ / √d + M) V, for every head at once."""
+    heads, queries, head_width = q.shape
+    kv_heads, keys, _ = k.shape
+
+    def grouped(x: Array) -> Array:  # heads that share keys and values go through as one
+        return x.reshape(kv_heads, -1, x.shape[-1])
+
+    products = probe("raw_scores", (grouped(q) @ k.mT).reshape(heads, queries, keys))
+    future = jnp.arange(keys) > positions[:, None]
+    scores = probe("scores", jnp.where(future, -jnp.inf, products / math.sqrt(head_width)))
+    pattern = probe("pattern", jax.nn.softmax(scores))
+    return (grouped(pattern) @ v).reshape(q.shape)
+
+
+def rotate(
+    config: Config, x: Float[Array, "head pos head_width"], positions: Int[Array, " pos"]
+) -> Float[Array, "head pos head_width"]:
+    """Turns pairs of numbers by an angle that grows with the position.
+
+    The dot product of two turned vectors then depends on how far apart their tokens are.
+    """
+    angles = positions[:, None] * rotation_speeds(config)
+    cos, sin = jnp.cos(angles), jnp.sin(angles)
+    first, second = jnp.split(x, 2, axis=-1)
+    return jnp.concatenate([first * cos - second * sin, second * cos + first * sin], axis=-1)
+
+
+def rotation_speeds(config: Config) -> Float[np.ndarray, " pair"]:
+    """Radians a position for each pair, from 1 down to almost none."""
+    speeds = config.rotary_base ** -(np.arange(0, config.head_width, 2) / config.head_width)
+    if config.rotary_stretch:
+        factor, few, many, context = config.rotary_stretch
+        turns = context * speeds / (2 * math.pi)
+        speeds *= np.interp(turns, [few, many], [1 / factor, 1])
+    return speeds.astype(np.float32)

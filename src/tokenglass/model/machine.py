@@ -1,0 +1,64 @@
+"""Getting the most from the machine: compiled code that is kept, cores that are busy."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import Any, TypeVar
+
+import jax
+import platformdirs
+import psutil
+
+from tokenglass.errors import require
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+TOKENS_PER_CORE = 512  # a small model's activations for this many tokens stay in the CPU's cache
+
+
+def compiled(function: Callable[..., Any], **jit_options: Any) -> Any:
+    """`jax.jit`, with the widest vector instructions that the processor has."""
+    return jax.jit(function, compiler_options={"xla_cpu_prefer_vector_width": 512}, **jit_options)
+
+
+def keep_compiled_code() -> None:
+    """Compiling takes seconds, so keep it on disk, unless the user has a cache of their own."""
+    if jax.config.jax_compilation_cache_dir is None:
+        folder = platformdirs.user_cache_path("tokenglass") / "compiled"
+        jax.config.update("jax_compilation_cache_dir", str(folder))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
+
+
+def bucket(length: int, most: int) -> int:
+    """Each new length compiles anew, so lengths are padded to one of a few."""
+    return min(most, max(16, 1 << (length - 1).bit_length()))
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def across_cores(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    """`work` on each item, side by side.
+
+    XLA splits each operation among the cores, which pays poorly when operations are small.
+    Giving each core a whole pass of its own is half as fast again.
+    """
+    return list(_pool().map(lambda item: jax.block_until_ready(work(item)), items))
+
+
+@cache
+def _pool() -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(min(cores(), 8), "tokenglass")
+
+
+def require_memory(size: float, what: str, remedy: str) -> None:
+    """Refuses at once what would end with the system killing the process."""
+    total = psutil.virtual_memory().total
+    require(
+        size < 0.9 * total,
+        f"{what} needs about {size / 1e9:,.1f} GB of memory, and this machine has "
+        f"{total / 1e9:.1f} GB: {remedy}.",
+    )

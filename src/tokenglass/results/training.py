@@ -1,0 +1,85 @@
+"""What training reports, as it goes and when it ends."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from tokenglass.results.base import Picture, Result
+
+
+@dataclass(frozen=True)
+class Started(Result):
+    """An event: the text is read and the model is built."""
+
+    run: str
+    tokens: int  # to learn from
+    vocab_size: int
+    params: int
+    layers: int
+    heads: int
+    width: int
+    context: int
+
+
+@dataclass(frozen=True)
+class Stepped(Result):
+    """An event: one more batch is learned."""
+
+    step: int
+    progress: float  # from 0 to 1
+    loss: float  # nats a token, on that batch
+    tokens_per_second: float
+
+
+@dataclass(frozen=True)
+class Reading(Result):
+    """An event, and a point on the loss curve. Losses are in nats a token."""
+
+    step: int
+    seconds: float
+    train_loss: float  # the mean over the latest batches, dropout included
+    val_loss: float  # on a fixed sample of the held-out text
+    val_bits_per_char: float
+    sample: str  # what the model writes from nothing, always with the same seed
+
+
+@dataclass(frozen=True)
+class Baseline(Result):
+    """What the held-out text costs without a model."""
+
+    name: str
+    bits_per_char: float
+    bits_per_byte: float
+
+
+@dataclass(frozen=True)
+class Training(Picture):
+    """A run so far. The `val_` figures are on the whole held-out text, and None mid-run."""
+
+    run: str
+    params: int
+    vocab_size: int
+    symbols: int  # the tokens that uniform guessing chooses among
+    ln_vocab: float  # the loss of a model that knows nothing
+    recipe: dict[str, Any]
+    val_tokens: int
+    val_chars: int
+    val_bytes: int
+    baselines: list[Baseline]
+    metrics: list[Reading]
+    snapshots: list[int]
+    steps: int = 0
+    passes: float = 0.0
+    seconds: float = 0.0
+    tokens_per_second: float = 0.0  # of the steps alone
+    finished: bool = False
+    val_loss: float | None = None  # nats a token
+    val_perplexity: float | None = None
+    val_bits_per_char: float | None = None
+    val_bits_per_byte: float | None = None
+    sample: str = ""
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> Self:
+        baselines = [Baseline(**baseline) for baseline in fields["baselines"]]
+        metrics = [Reading(**reading) for reading in fields["metrics"]]
+        return cls(**fields | {"baselines": baselines, "metrics": metrics})

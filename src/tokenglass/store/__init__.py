@@ -1,0 +1,1 @@
+"""Models and runs on disk, as Hugging Face model folders."""

@@ -1,0 +1,76 @@
+"""Finds the folder behind MODEL: a path, or a name on the Hugging Face hub."""
+
+import re
+from pathlib import Path
+
+from tokenglass.errors import TokenglassError, require
+from tokenglass.files import PathLike
+from tokenglass.store.folder import SHARD_INDEX, WEIGHTS, checked_config, read_json
+
+HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+
+
+def find_model(model: PathLike) -> Path:
+    path = Path(model)
+    if path.exists():
+        return path
+    # A mistyped runs/book is a missing folder, and its name is nobody else's business.
+    is_local = len(path.parts) > 1 and (path.parent.is_dir() or path.parts[0] == "runs")
+    require(
+        isinstance(model, str) and HUB_NAME.fullmatch(model) and not is_local,
+        f"{model} does not exist: give the folder of a run, or a hub name such as "
+        "openai-community/gpt2.",
+    )
+    return _cached(str(model)) or _download(str(model))
+
+
+def _cached(name: str) -> Path | None:
+    """The cached copy, if it is whole. It is used without asking the hub, so it works offline."""
+    from huggingface_hub import try_to_load_from_cache
+
+    config = try_to_load_from_cache(name, "config.json")
+    if not isinstance(config, str):
+        return None
+    folder = Path(config).parent
+    needed = [*_weight_names(folder), "tokenizer.json"]
+    return folder if all((folder / file).is_file() for file in needed) else None
+
+
+def _weight_names(folder: Path) -> list[str]:
+    if not (folder / SHARD_INDEX).is_file():
+        return [WEIGHTS]
+    return sorted(set(read_json(folder / SHARD_INDEX)["weight_map"].values()))
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import errors, hf_hub_download
+
+    def fetch(file: str) -> Path | None:
+        try:
+            return Path(hf_hub_download(name, file))
+        except errors.RemoteEntryNotFoundError:
+            return None
+        except (OSError, errors.EntryNotFoundError, errors.HFValidationError) as error:
+            raise TokenglassError(
+                f"{name} is not a folder here, and the hub did not give its {file} "
+                f"({type(error).__name__}): check the name, the connection, and for a gated "
+                "model `hf auth login`."
+            ) from None
+
+    config = fetch("config.json")
+    if config is None:
+        raise TokenglassError(
+            f"{name} is not a folder here, nor a model on the hub: check the name."
+        )
+    checked_config(read_json(config))
+    fetch("tokenizer_config.json")
+    require(fetch("tokenizer.json"), f"{name} has no tokenizer.json: choose a model that has one.")
+    if not fetch(WEIGHTS):
+        require(
+            fetch(SHARD_INDEX),
+            f"{name} has no safetensors, and pickled weights can run code when opened: "
+            "choose a model that has safetensors.",
+        )
+        for shard in _weight_names(config.parent):
+            fetch(shard)
+    return config.parent

@@ -1,0 +1,87 @@
+"""What a model needs from a tokenizer, whether it is ours or came with a pretrained model."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import numpy as np
+from jaxtyping import Int
+
+from tokenglass.errors import require
+from tokenglass.results.tokens import Token, Tokens
+
+Ids = Int[np.ndarray, " token"]
+
+
+def to_bytes(text: str) -> bytes:
+    require(isinstance(text, str), f"Text must be a str, but this is a {type(text).__name__}.")
+    return text.encode("utf-8", "surrogatepass")
+
+
+class Vocabulary(ABC):
+    start_id: int  # goes before every text
+    end_ids: tuple[int, ...]  # a model writes one of these to say that it has finished
+
+    @property
+    @abstractmethod
+    def vocab_size(self) -> int: ...
+
+    @abstractmethod
+    def piece(self, token: int) -> bytes:
+        """The bytes that a token stands for."""
+
+    @abstractmethod
+    def encode_all(self, texts: Sequence[str]) -> list[Ids]:
+        """The tokens of each text. A special token is never among them, however it is spelled."""
+
+    @abstractmethod
+    def save_beside_model(self, folder: Path, context: int) -> None:
+        """Writes tokenizer.json and tokenizer_config.json."""
+
+    @property
+    def symbols(self) -> int:
+        """How many tokens uniform guessing chooses among."""
+        return self.vocab_size
+
+    def encode(self, text: str) -> Ids:
+        return self.encode_all([text])[0]
+
+    def decode(self, ids: Iterable[int]) -> str:
+        ids = np.asarray(ids if isinstance(ids, np.ndarray) else list(ids), np.int64)
+        strangers = ids[(ids < 0) | (ids >= self.vocab_size)]
+        require(
+            not len(strangers),
+            f"There is no token {''.join(map(str, strangers[:1]))}: ids run from 0 to {self.vocab_size - 1}.",
+        )
+        data = self.decode_bytes(ids.tolist())
+        try:
+            return data.decode("utf-8", "surrogatepass")
+        except UnicodeDecodeError:  # ids that no text encodes to
+            return data.decode("utf-8", "replace")
+
+    def decode_bytes(self, ids: list[int]) -> bytes:
+        return b"".join(map(self.piece, ids))
+
+    def byte_ends(self, text: str, ids: Ids) -> Int[np.ndarray, " token"]:
+        """How far into the text's bytes each of its tokens reaches."""
+        return np.cumsum([len(self.piece(token)) for token in ids.tolist()], dtype=np.int64)
+
+    def locate(self, text: str, ids: Ids) -> list[Token]:
+        """The tokens of `text`, each with its place in characters."""
+        data = np.frombuffer(to_bytes(text), np.uint8)
+        begins_character = np.append(data >> 6 != 0b10, True)
+        character_at = np.cumsum(begins_character) - 1
+        ends = self.byte_ends(text, ids)
+        completed = character_at[ends].tolist()
+        touched = (character_at[ends] + ~begins_character[ends]).tolist()
+        return [
+            Token(token, text[start:done], self.piece(token), start, end)
+            for token, start, done, end in zip(
+                ids.tolist(), [0, *completed], completed, touched, strict=False
+            )
+        ]
+
+    def split(self, text: str) -> Tokens:
+        """`text` as tokens that can be looked at."""
+        ids = self.encode(text)
+        return Tokens(text, ids.tolist(), self.locate(text, ids), len(text) / max(len(ids), 1))

@@ -1,0 +1,26 @@
+"""Turns Ctrl-C into a request, so that a run stops between steps and is saved."""
+
+import signal
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+
+@contextmanager
+def polite_interrupt() -> Iterator[threading.Event]:
+    """The event is set by the first Ctrl-C. A second one interrupts in the usual way."""
+    requested = threading.Event()
+    if threading.current_thread() is not threading.main_thread():  # signals go there alone
+        yield requested
+        return
+
+    def request(*_: object) -> None:
+        if requested.is_set():
+            raise KeyboardInterrupt
+        requested.set()
+
+    previous = signal.signal(signal.SIGINT, request)
+    try:
+        yield requested
+    finally:
+        signal.signal(signal.SIGINT, previous)
