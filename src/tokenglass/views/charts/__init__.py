@@ -1,0 +1,1 @@
+"""The altair charts, in a module for each module of results."""
