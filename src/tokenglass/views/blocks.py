@@ -41,6 +41,18 @@ class Note:
 
 
 @dataclass(frozen=True)
+class Quote:
+    """Text that the model read."""
+
+    text: str
+    caption: str = ""
+
+    def html(self) -> str:
+        caption = f"<small>{escape(self.caption)}</small>" if self.caption else ""
+        return f'<blockquote>{caption}<p class="prose" dir="auto">{escape(self.text)}</blockquote>'
+
+
+@dataclass(frozen=True)
 class Figures:
     """A few headline numbers, each by its caption."""
 
