@@ -7,11 +7,28 @@ from typing import Any
 from tokenglass.errors import require
 from tokenglass.files import PathLike
 from tokenglass.inference import generation, scoring
+from tokenglass.inspection import interventions, tracing
+from tokenglass.inspection.anatomy import anatomy
+from tokenglass.inspection.attribution import attribute
+from tokenglass.inspection.heads import head_scores
+from tokenglass.inspection.interventions import Ablation, Part
+from tokenglass.inspection.prompt import Target
+from tokenglass.inspection.stream import contrast, lens
 from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.machine import keep_compiled_code
-from tokenglass.model.probes import Probe, no_probe
+from tokenglass.model.probes import Probe, guarded
 from tokenglass.model.weights import count_weights
 from tokenglass.results.inference import Generation, Score, ScoreTable, Written
+from tokenglass.results.inspection import (
+    Anatomy,
+    Attribution,
+    Contrast,
+    Effects,
+    HeadScores,
+    Intervention,
+    Lens,
+    Trace,
+)
 from tokenglass.results.training import Training
 from tokenglass.store import run as runs
 from tokenglass.store.folder import load_model
@@ -27,11 +44,11 @@ def train(
     The keywords are the flags of `tokenglass train`: `seconds=30`, `preset="scribe"`, `from_=...`.
     `on_event` hears of each step and reading. Ctrl-C saves the run and returns it as it stands.
     """
-    from tokenglass.training.loop import train_to_end  # optax is slow to import
+    from tokenglass.training import loop  # optax is slow to import
     from tokenglass.training.settings import Settings
 
     keep_compiled_code()
-    return load(Path(train_to_end(Settings(paths, **flags), on_event or (lambda _: None)).run))
+    return load(Path(loop.train(Settings(paths, **flags), on_event or (lambda _: None)).run))
 
 
 def load(model: PathLike, snapshot: int | None = None) -> "Model":
@@ -73,13 +90,15 @@ class Model:
         """
         return generation.final(self.stream(prompt, **options))
 
-    def stream(self, prompt: str = "", **options: Any) -> Iterator[Written | Generation]:
+    def stream(
+        self, prompt: str = "", *, probe: Probe | None = None, **options: Any
+    ) -> Iterator[Written | Generation]:
         """As `generate`, but yields text as it is written, and then the whole result."""
-        return generation.stream(self._core, prompt, **options)
+        return generation.stream(self._core, prompt, probe=guarded(probe), **options)
 
-    def score(self, text: str, *, stride: int | None = None, probe: Probe = no_probe) -> Score:
+    def score(self, text: str, *, stride: int | None = None, probe: Probe | None = None) -> Score:
         """What each token of `text` costs, and what the model expected instead."""
-        return scoring.score_texts(self._core, [text], stride, probe)[0]
+        return scoring.score_texts(self._core, [text], stride, guarded(probe))[0]
 
     def score_table(
         self,
@@ -90,7 +109,7 @@ class Model:
         encoding: str | None = None,
         by: scoring.Unit = "row",
         stride: int | None = None,
-        probe: Probe = no_probe,
+        probe: Probe | None = None,
     ) -> ScoreTable:
         """Scores many texts in batches: a list, or a column of a CSV or JSON Lines file."""
         require((texts is None) != (file is None), "Give either a list of texts or file=.")
@@ -99,4 +118,66 @@ class Model:
         else:
             listed = [texts] if isinstance(texts, str) else list(texts)  # type: ignore[arg-type]
             table = Table(listed, [{} for _ in listed])
-        return scoring.score_table(self._core, table, by, stride, probe)
+        return scoring.score_table(self._core, table, by, stride, guarded(probe))
+
+    def trace(
+        self, text: str, *, only: str | Sequence[str] | None = None, probe: Probe | None = None
+    ) -> Trace:
+        """Every activation by name; or `only` some, as in "pattern" or "blocks.0.*"."""
+        return tracing.trace(self._core, text, only, guarded(probe))
+
+    def lens(self, text: str, *, top: int = 5) -> Lens:
+        """What the model would guess at each depth, and the size of the stream there."""
+        return lens(self._core, text, top)
+
+    def attribute(
+        self, text: str, *, target: Target | None = None, versus: Target | None = None
+    ) -> Attribution:
+        """What each head and MLP adds to the logit of `target`, or of the model's own guess."""
+        return attribute(self._core, text, target, versus)
+
+    def head_scores(self, *, seed: int = 0) -> HeadScores:
+        """How much each head behaves as a previous-token head, and as an induction head."""
+        return head_scores(self._core, seed)
+
+    def contrast(self, first: str, second: str, *, word: str | None = None) -> Contrast:
+        """How alike a word's vectors are in two sentences, at each depth."""
+        return contrast(self._core, first, second, word)
+
+    def anatomy(self) -> Anatomy:
+        """The model's shape, and how many weights each part has."""
+        return anatomy(self._core, runs.snapshot_steps(self.folder))
+
+    def ablate(
+        self,
+        text: str,
+        *,
+        by: Part = "head",
+        how: Ablation = "zero",
+        target: Target | None = None,
+        versus: Target | None = None,
+        layer: int | None = None,
+        head: int | None = None,
+        parts: str | Sequence[str] = (),
+    ) -> Effects | Intervention:
+        """Switches off each head, MLP or block in turn, and measures the next token.
+
+        `layer` and `head` choose just one. `parts` switches several off together: "9.6" is a head,
+        "9.mlp" an MLP and "9" a block.
+        """
+        named = interventions.name_parts(parts, by, layer, head)
+        if named:
+            return interventions.switch_off(self._core, text, named, how, target, versus)
+        return interventions.ablate(self._core, text, by, how, target, versus)
+
+    def patch(
+        self,
+        clean: str,
+        corrupted: str,
+        *,
+        by: Part = "head",
+        target: Target | None = None,
+        versus: Target | None = None,
+    ) -> Effects:
+        """Runs `corrupted`, with each part in turn given its activation from `clean`."""
+        return interventions.patch(self._core, clean, corrupted, by, target, versus)

@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tokenglass.cli import bpe, generate, score, train
+from tokenglass.cli import bpe, generate, interventions, readings, score, trace, train
 from tokenglass.cli.output import fail
 from tokenglass.errors import TokenglassError
 
@@ -17,9 +17,12 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-app.command()(train.train)
-app.command()(generate.generate)
-app.command()(score.score)
+for command in (
+    train.train, generate.generate, score.score, trace.trace,
+    readings.lens, readings.attribute, readings.heads, readings.contrast, readings.info,
+    interventions.ablate, interventions.patch,
+):  # fmt: skip
+    app.command()(command)
 app.add_typer(bpe.app, name="bpe")
 
 
@@ -39,7 +42,8 @@ def main() -> None:
     except OSError as error:
         place = error.filename2 or error.filename or "a file"
         fail(
-            f"Cannot use {place} ({error.strerror or error}): check the path, its permissions and the disk."
+            f"Cannot use {place} ({error.strerror or error}): check the path, its permissions and "
+            "the disk."
         )
     except MemoryError:
         fail("Memory ran out: try a smaller text or model.")

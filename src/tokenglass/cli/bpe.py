@@ -6,8 +6,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from tokenglass.cli.options import Encoding, Html, Json, Plot, Sources
-from tokenglass.cli.output import check_pictures, console, report, table, tell, text_argument
+from tokenglass.cli.options import Encoding, Html, Json, Plot, Sources, Text
+from tokenglass.cli.output import (
+    check_pictures,
+    console,
+    open_model,
+    report,
+    table,
+    tell,
+    text_argument,
+)
 from tokenglass.errors import require
 from tokenglass.files import require_new
 from tokenglass.results.labels import label
@@ -26,7 +34,6 @@ app = typer.Typer(
 TokenizerName = Annotated[
     str, Argument(metavar="TOKENIZER", help="A run, or what `bpe train --out` wrote.")
 ]
-Text = Annotated[str, Argument(metavar="TEXT", help="The text itself, or - for standard input.")]
 AsOf = Annotated[int | None, Option(help="Use only this many of its merges.")]
 
 
@@ -87,9 +94,7 @@ def encode(
 
     check_pictures(html)
     if merges is None and not is_ours(file_at(tokenizer)):
-        from tokenglass.api import load
-
-        vocabulary = load(tokenizer).tokenizer
+        vocabulary = open_model(tokenizer, None).tokenizer
     else:
         vocabulary = _as_of(tokenizer, merges)
     report(vocabulary.split(text_argument(text, encoding)), show_tokens, as_json, html)

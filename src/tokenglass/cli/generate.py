@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from tokenglass.cli.options import Json, ModelName, Snapshot
-from tokenglass.cli.output import report, text_argument
+from tokenglass.cli.output import open_model, report, text_argument
 from tokenglass.results.labels import inert
 
 
@@ -38,11 +38,10 @@ def generate(
 
     Example: tokenglass generate runs/stories "Once upon a time" --tokens 80
     """
-    from tokenglass.api import load
     from tokenglass.results.inference import Generation, Written
 
     prompt = text_argument(prompt)
-    events = load(model, snapshot).stream(
+    events = open_model(model, snapshot).stream(
         prompt,
         tokens=tokens,
         temperature=temperature,

@@ -22,3 +22,13 @@ Html = Annotated[
     Path | None, Option(metavar="FILE", help="Save the picture as a page that works offline.")
 ]
 Plot = Annotated[Path | None, Option(metavar="FILE", help="Save the chart as .svg, .png or .pdf.")]
+Text = Annotated[str, Argument(metavar="TEXT", help="The text itself, or - for standard input.")]
+Target = Annotated[
+    str | None,
+    Option(
+        metavar="TOKEN", help="One token, with its leading space. Default: the model's own guess."
+    ),
+]
+Versus = Annotated[
+    str | None, Option(metavar="TOKEN", help="Measure the target's logit against this token's.")
+]

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
+    from tokenglass.api import Model
     from tokenglass.results.base import Notice
 
 PLOT_FORMATS = (".svg", ".png", ".pdf")
@@ -60,6 +61,16 @@ def check_pictures(html: Path | None = None, plot: Path | None = None) -> None:
     )
     for file in filter(None, (html, plot)):
         require(not file.is_dir(), f"{file} is a folder: give the name of a file.")
+
+
+def open_model(
+    name: str, snapshot: int | None, html: Path | None = None, plot: Path | None = None
+) -> "Model":
+    check_pictures(html, plot)
+
+    from tokenglass.api import load
+
+    return load(name, snapshot)
 
 
 def report(

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from tokenglass.cli.options import Encoding, Html, Json, ModelName, Plot, Snapshot
-from tokenglass.cli.output import check_pictures, console, report, table, text_argument
+from tokenglass.cli.output import console, open_model, report, table, text_argument
 from tokenglass.errors import require
 from tokenglass.files import require_new, write_text
 from tokenglass.results.labels import inert, label
@@ -65,7 +65,6 @@ def score(
         not (wants_table and (html or plot)),
         "A table has no picture: leave out --html and --plot, or score one text.",
     )
-    check_pictures(html, plot)
     if out:
         require(
             out.suffix.lower() in tables.TABLES,
@@ -73,9 +72,7 @@ def score(
         )
         require_new(out)
 
-    from tokenglass.api import load
-
-    loaded = load(model, snapshot)
+    loaded = open_model(model, snapshot, html, plot)
     if has_rows:
         result = loaded.score_table(
             file=source, column=column, encoding=encoding, by=by or "row", stride=stride
@@ -89,7 +86,8 @@ def score(
     def show_table(result: "ScoreTable") -> None:
         if out:
             print(
-                f"Wrote {len(result.rows):,} rows to {inert(str(out))}: {result.bits_per_char:.3f} bits a character."
+                f"Wrote {len(result.rows):,} rows to {inert(str(out))}: "
+                f"{result.bits_per_char:.3f} bits a character."
             )
         else:
             lines = tables.format_table(result.rows)

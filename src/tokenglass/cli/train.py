@@ -69,8 +69,9 @@ def train(
 
     Example: tokenglass train book.txt --seconds 30 --out runs/book
     """
+    paths = paths or []
     flags = {name: value for name, value in locals().items() if name in Settings.__annotations__}
-    settings = Settings(**flags | {"paths": paths or ()})
+    settings = Settings(**flags)
     check_pictures(html, plot)
     process.keep_freed_memory()
 
@@ -78,10 +79,10 @@ def train(
 
     with TrainingDisplay() as display:
         from tokenglass.model.machine import keep_compiled_code
-        from tokenglass.training.loop import train_to_end
+        from tokenglass.training import loop
 
         keep_compiled_code()
-        record = train_to_end(settings, display.update, process.BEGAN)
+        record = loop.train(settings, display.update, process.BEGAN)
     report(record, show_summary, as_json, html, plot)
     if not record.finished:
         raise typer.Exit(130)

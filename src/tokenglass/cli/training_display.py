@@ -41,7 +41,8 @@ class TrainingDisplay:
                 tell([event])
             case Started():
                 self.console.print(
-                    f"Training {event.params:,} weights ({event.layers} blocks, {event.heads} heads, "
+                    f"Training {event.params:,} weights ({event.layers} blocks, {event.heads} "
+                    "heads, "
                     f"width {event.width}, context {event.context}) on {event.tokens:,} tokens "
                     f"from a vocabulary of {event.vocab_size:,}."
                 )
@@ -58,7 +59,8 @@ class TrainingDisplay:
         if not self.stepped:
             return Text("Reading the text, growing a tokenizer and compiling…", "dim")
         stepped = self.stepped
-        figures = f"{stepped.progress:4.0%}  step {stepped.step:,}  {stepped.tokens_per_second:,.0f} tokens/s"
+        figures = f"{stepped.progress:4.0%}  step {stepped.step:,}"
+        figures += f"  {stepped.tokens_per_second:,.0f} tokens/s"
         if self.reading:
             figures += f"  {self.reading.val_bits_per_char:.2f} bits a character"
         bar = Table.grid(padding=(0, 1))
@@ -83,7 +85,8 @@ def show_summary(record: Training) -> None:
         f"text, at {record.tokens_per_second:,.0f} tokens a second.\n"
         f"On {record.val_chars:,} held-out characters: {record.val_loss:.3f} nats a token, "
         f"perplexity {record.val_perplexity:,.1f}.\n"
-        f"A model that knows nothing starts at ln V = ln {record.vocab_size:,} = {record.ln_vocab:.3f} nats.\n"
+        f"A model that knows nothing starts at ln V = ln {record.vocab_size:,} = "
+        f"{record.ln_vocab:.3f} nats.\n"
     )
     costs = table("bits for each", "character>", "byte>")
     costs.add_row(

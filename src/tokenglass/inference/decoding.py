@@ -15,7 +15,7 @@ from tokenglass.model.attention import Cache
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.machine import bucket, compiled, require_memory
-from tokenglass.model.probes import Probe
+from tokenglass.model.probes import Probe, no_probe
 from tokenglass.model.transformer import read, unembed
 from tokenglass.model.weights import Weights
 
@@ -45,8 +45,10 @@ class Decoder:
             f"Writing {samples} samples of this length",
             "ask for fewer --samples or --tokens",
         )
-        empty = partial(np.zeros, shape, np.float32)
-        self.caches = jax.device_put([Cache(empty(), empty()) for _ in range(config.layers)])
+        self.caches = [
+            Cache(*jax.device_put(list(np.zeros((2, *shape), np.float32))))
+            for _ in range(config.layers)
+        ]
         self.seconds = 0.0  # spent computing, as against compiling
         self._programs: dict[int, jax.stages.Compiled] = {}
 
@@ -80,7 +82,9 @@ class Decoder:
         known = self.window[:, :-1]
         for start in range(0, known.shape[1], LONGEST_READ):
             part = known[:, start : start + LONGEST_READ]
-            length = bucket(part.shape[1], self.slots - start)
+            length = part.shape[1]
+            if self.probe is no_probe:  # a probe sees real tokens only
+                length = bucket(length, self.slots - start)
             # Padding is harmless: it lies in the future, and is overwritten before it is reached.
             self._run(_read, length, np.pad(part, ((0, 0), (0, length - part.shape[1]))), start)
 

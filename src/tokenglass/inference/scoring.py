@@ -1,6 +1,5 @@
 """The surprise meter, for one text or for a table of them."""
 
-import math
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any, Literal
@@ -11,7 +10,7 @@ from tokenglass.errors import require
 from tokenglass.inference.surprise import cut_windows, longest_window, measure
 from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.probes import Probe, no_probe
-from tokenglass.results.inference import Score, ScoreTable, bits
+from tokenglass.results.inference import Score, ScoreTable, bits, perplexity
 from tokenglass.results.labels import piece_text
 from tokenglass.text.tables import Table
 from tokenglass.text.vocabulary import to_bytes
@@ -46,7 +45,7 @@ def score_texts(
                 text=text,
                 log_probability=-total,
                 nats_per_token=total / len(ids),
-                perplexity=math.exp(min(total / len(ids), 700)),
+                perplexity=perplexity(total / len(ids)),
                 bits_per_char=bits(total) / len(text),
                 bits_per_byte=bits(total) / len(to_bytes(text)),
                 nats=nats,

@@ -57,7 +57,9 @@ def measure(
     """Each token's nats; with `top`, also its entropy and its candidates' ids and probabilities."""
     by_length = defaultdict(list)
     for index, window in enumerate(windows):
-        by_length[bucket(len(window.ids) - 1, longest_window(model.config))].append(index)
+        length = len(window.ids) - 1
+        padded = bucket(length, longest_window(model.config))
+        by_length[padded if probe is no_probe else length].append(index)  # a probe sees no padding
 
     def run(length: int, rows: int, indices: list[int]) -> dict[int, list[np.ndarray]]:
         batch = np.zeros((rows, length + 1), np.int32)

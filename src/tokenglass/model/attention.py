@@ -48,7 +48,7 @@ def attention(
         cache = Cache(k, v)
 
     z = probe("z", attend(q, k, v, positions, probe))
-    return linear(weights["output"], z.swapaxes(0, 1).reshape(len(x), -1)), cache
+    return join_heads(weights["output"], z, probe), cache
 
 
 def attend(
@@ -70,6 +70,18 @@ def attend(
     scores = probe("scores", jnp.where(future, -jnp.inf, products / math.sqrt(head_width)))
     pattern = probe("pattern", jax.nn.softmax(scores))
     return (grouped(pattern) @ v).reshape(q.shape)
+
+
+def join_heads(
+    weights: Weights, z: Float[Array, "head pos head_width"], probe: Probe
+) -> Float[Array, "pos width"]:
+    """Each head writes to the stream through its own rows of one matrix, and the writes add up."""
+    heads, length, head_width = z.shape
+    result = z @ weights["matrix"].reshape(heads, head_width, -1)
+    if (changed := probe("result", result)) is not result:
+        return changed.sum(0) + weights.get("bias", 0)
+    # The same sum as one product. Unless a probe kept `result`, it is never computed.
+    return linear(weights, z.swapaxes(0, 1).reshape(length, -1))
 
 
 def rotate(

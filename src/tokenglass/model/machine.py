@@ -25,15 +25,16 @@ def compiled(function: Callable[..., Any], **jit_options: Any) -> Any:
 
 def keep_compiled_code() -> None:
     """Compiling takes seconds, so keep it on disk, unless the user has a cache of their own."""
-    if jax.config.jax_compilation_cache_dir is None:
+    if jax.config.values["jax_compilation_cache_dir"] is None:
         folder = platformdirs.user_cache_path("tokenglass") / "compiled"
         jax.config.update("jax_compilation_cache_dir", str(folder))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
 
 
-def bucket(length: int, most: int) -> int:
+def bucket(length: int, most: int, per_doubling: int = 1) -> int:
     """Each new length compiles anew, so lengths are padded to one of a few."""
-    return min(most, max(16, 1 << (length - 1).bit_length()))
+    step = max(8, (1 << (length - 1).bit_length()) // (2 * per_doubling))
+    return min(most, max(16, length + -length % step))
 
 
 def cores() -> int:

@@ -103,3 +103,8 @@ class ScoreTable(Result):
 
 def bits(nats: float) -> float:
     return nats / math.log(2)
+
+
+def perplexity(nats: float) -> float:
+    """A loss of `nats` is the doubt of choosing evenly among this many tokens."""
+    return math.exp(min(nats, 700))  # past that, a float overflows

@@ -133,22 +133,6 @@ class Contrast(Picture):
 
 
 @dataclass(frozen=True)
-class NearToken(Result):
-    id: int
-    text: str
-    cosine: float
-
-
-@dataclass(frozen=True)
-class NearTokens(Result):
-    """The rows of the embedding table that point most nearly the same way as one token's."""
-
-    id: int
-    text: str
-    neighbours: list[NearToken]
-
-
-@dataclass(frozen=True)
 class Anatomy(Picture):
     """A model's shape, and where its weights are."""
 

@@ -1,6 +1,6 @@
 """What training reports, as it goes and when it ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from tokenglass.results.base import Picture, Result
@@ -78,8 +78,17 @@ class Training(Picture):
     val_bits_per_byte: float | None = None
     sample: str = ""
 
+    def unfinished(self) -> Self:
+        """Without the final figures, which more steps would make untrue."""
+        blank: dict[str, Any] = dict.fromkeys(
+            ("val_loss", "val_perplexity", "val_bits_per_char", "val_bits_per_byte")
+        )
+        return replace(self, finished=False, sample="", **blank)
+
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        baselines = [Baseline(**baseline) for baseline in fields["baselines"]]
-        metrics = [Reading(**reading) for reading in fields["metrics"]]
-        return cls(**fields | {"baselines": baselines, "metrics": metrics})
+        lists: dict[str, Any] = {
+            "baselines": [Baseline(**baseline) for baseline in fields["baselines"]],
+            "metrics": [Reading(**reading) for reading in fields["metrics"]],
+        }
+        return cls(**fields | lists)

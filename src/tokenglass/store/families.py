@@ -141,7 +141,7 @@ def _read_rotary(fields: Fields, **switches: Any) -> Config:
         norm="rms",
         tied=fields.get("tie_word_embeddings", False),
         norm_eps=fields.get("rms_norm_eps", 1e-6),
-        rotary_base=rope.get("rope_theta", fields.get("rope_theta", 10_000.0)),
+        rotary_base=(fields | rope).get("rope_theta", 10_000.0),
         rotary_stretch=stretch,
         **switches,
     )
@@ -212,8 +212,8 @@ def _write_nanochat(config: Config) -> Fields:
 def _read_ours(fields: Fields) -> Config:
     require(fields["format"] <= 1, "This model is from a newer tokenglass: upgrade to open it.")
     switches = {field.name: fields[field.name] for field in dataclasses.fields(Config)}
-    stretch = switches["rotary_stretch"]
-    return Config(**switches | {"rotary_stretch": stretch and RotaryStretch(*stretch)})
+    stretch = switches.pop("rotary_stretch")
+    return Config(**switches, rotary_stretch=RotaryStretch(*stretch) if stretch else None)
 
 
 def _write_ours(config: Config) -> Fields:

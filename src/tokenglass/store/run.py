@@ -93,6 +93,13 @@ def snapshot_steps(run: Path) -> list[int]:
     return sorted(int(file.stem.removeprefix("step-")) for file in files)
 
 
+def drop_snapshots_after(run: Path, last: int) -> None:
+    """A run that was killed goes back to its checkpoint, and what came after did not happen."""
+    for step in snapshot_steps(run):
+        if step > last:
+            snapshot_file(run, step).unlink()
+
+
 def find_snapshot(run: Path, step: int) -> Path:
     steps = snapshot_steps(run)
     require(steps, f"{run} has no snapshots: leave out --snapshot, or use a run of your own.")

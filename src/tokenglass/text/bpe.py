@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Int
-from numba import njit
 
+from tokenglass.text.kernels import bare_kernel, inline_kernel, kernel
 from tokenglass.text.words import Words
 
 FIRST_MERGED = 257  # after the 256 bytes and the start token
@@ -86,7 +86,7 @@ def _replayed(words: Words, known: Pairs, room: int) -> tuple[Cells, Tally]:
     return cells, tally
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@bare_kernel
 def _replay(cells: Cells, tally: Tally, byte_pairs: np.ndarray, known: Pairs) -> None:
     """Counts the pairs of bytes, and then makes the known merges in their order."""
     for cell in range(len(cells.token)):
@@ -107,7 +107,7 @@ def _replay(cells: Cells, tally: Tally, byte_pairs: np.ndarray, known: Pairs) ->
                 break
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _elect(
     cells: Cells, tally: Tally, first_token: int, merges: int, tokens: int
 ) -> Int[np.ndarray, "merge 4"]:
@@ -131,13 +131,13 @@ def _elect(
     return history[:made]
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@bare_kernel
 def _standing(tally: Tally, pair: int) -> tuple[int, int, int, int]:
     """Sorts the commonest pair first. Of equals, the one with the lowest ids wins."""
     return -tally.occurs[pair], tally.left[pair], tally.right[pair], pair
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@bare_kernel
 def _merge(cells: Cells, tally: Tally, pair: int, token: int) -> int:
     """Fuses `pair` into `token` wherever it stands. Returns how many tokens that saves."""
     born = tally.used[0]
@@ -168,7 +168,7 @@ def _merge(cells: Cells, tally: Tally, pair: int, token: int) -> int:
     return saved
 
 
-@njit(cache=True, nogil=True, _nrt=False, forceinline=True)
+@inline_kernel
 def _count(cells: Cells, tally: Tally, cell: np.int32, pair: np.int32) -> np.int32:
     """Notes that `pair` begins in `cell`. A pair that is NONE is new, and gets its number."""
     place = tally.used[1]
@@ -187,7 +187,7 @@ def _count(cells: Cells, tally: Tally, cell: np.int32, pair: np.int32) -> np.int
     return pair
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _spell(
     tokens: Int[np.ndarray, " word_token"],
     bounds: Int[np.ndarray, " word_plus_one"],

@@ -124,7 +124,10 @@ class Tokenizer(Vocabulary):
         history = zip(
             tokens, self.pairs[self._assembled :], self.counts, self.ratios[1:], strict=True
         )
-        return [Merge(token, piece_text(self.pieces[token]), *rest) for token, *rest in history]
+        return [
+            Merge(token, piece_text(self.pieces[token]), pair, count, ratio)
+            for token, pair, count, ratio in history
+        ]
 
     @property
     def history(self) -> MergeHistory:

@@ -43,7 +43,7 @@ def dumps(
         "trim_offsets": False,
         "use_regex": False,
     }
-    document = {
+    document: dict[str, Any] = {
         "version": "1.0",
         "added_tokens": [],  # were the start token here, typing its name would produce it
         "normalizer": None,

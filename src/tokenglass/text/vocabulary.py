@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from jaxtyping import Int
 
-from tokenglass.errors import require
+from tokenglass.errors import TokenglassError, require
 from tokenglass.results.tokens import Token, Tokens
 
 Ids = Int[np.ndarray, " token"]
@@ -43,16 +43,21 @@ class Vocabulary(ABC):
         """How many tokens uniform guessing chooses among."""
         return self.vocab_size
 
+    def ordinary_ids(self) -> Ids:
+        """The tokens that are printable text."""
+        texts = (self.piece(token).decode(errors="replace") for token in range(self.vocab_size))
+        plain = [text.isprintable() and "\ufffd" not in text and text != "" for text in texts]
+        return np.setdiff1d(np.flatnonzero(plain), [self.start_id, *self.end_ids])
+
     def encode(self, text: str) -> Ids:
         return self.encode_all([text])[0]
 
     def decode(self, ids: Iterable[int]) -> str:
         ids = np.asarray(ids if isinstance(ids, np.ndarray) else list(ids), np.int64)
         strangers = ids[(ids < 0) | (ids >= self.vocab_size)]
-        require(
-            not len(strangers),
-            f"There is no token {''.join(map(str, strangers[:1]))}: ids run from 0 to {self.vocab_size - 1}.",
-        )
+        if len(strangers):
+            last = self.vocab_size - 1
+            raise TokenglassError(f"There is no token {strangers[0]}: ids run from 0 to {last}.")
         data = self.decode_bytes(ids.tolist())
         try:
             return data.decode("utf-8", "surrogatepass")

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Int, UInt8
-from numba import njit
 from tokenizers import Regex, pre_tokenizers
 
+from tokenglass.text.kernels import inline_kernel, kernel
 from tokenglass.text.pattern import DIGIT_CLASS, LETTER_CLASS
 
 OTHER, LETTER, DIGIT, BLANK = range(4)
@@ -53,7 +53,7 @@ def character_classes(limit: int) -> Classes:
     return classes
 
 
-@njit(cache=True, nogil=True, _nrt=False, forceinline=True)
+@inline_kernel
 def _character(data: Bytes, at: int, stop: int, classes: Classes) -> tuple[int, int]:
     """The class and the length of the UTF-8 character at `at`. A stray byte stands alone."""
     lead = data[at]
@@ -70,7 +70,7 @@ def _character(data: Bytes, at: int, stop: int, classes: Classes) -> tuple[int, 
     return (classes[code] if code < len(classes) else OTHER), length
 
 
-@njit(cache=True, nogil=True, _nrt=False, forceinline=True)
+@inline_kernel
 def _word_end(data: Bytes, start: int, stop: int, classes: Classes) -> int:
     """Where a match of `pattern.WORD` that begins at `start` ends."""
     if data[start] == APOSTROPHE and start + 1 < stop:
@@ -93,7 +93,7 @@ def _word_end(data: Bytes, start: int, stop: int, classes: Classes) -> int:
     return end
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _index_words(
     data: Bytes, document_ends: Int[np.ndarray, " document"], classes: Classes
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
@@ -125,7 +125,7 @@ def _index_words(
     return starts[:distinct], ends[:distinct], counts[:distinct], order[:occurrences]
 
 
-@njit(cache=True, nogil=True, _nrt=False, forceinline=True)
+@inline_kernel
 def _hash(data: Bytes, start: int, end: int) -> int:
     key = 0
     for at in range(start, end):
@@ -133,7 +133,7 @@ def _hash(data: Bytes, start: int, end: int) -> int:
     return key ^ key >> 32
 
 
-@njit(cache=True, nogil=True, _nrt=False, forceinline=True)
+@inline_kernel
 def _same(data: Bytes, start: int, end: int, other_start: int, other_end: int) -> bool:
     if end - start != other_end - other_start:
         return False
@@ -142,7 +142,7 @@ def _same(data: Bytes, start: int, end: int, other_start: int, other_end: int) -
     return start == end
 
 
-@njit(cache=True, nogil=True)
+@kernel
 def _rehashed(hashes: Int[np.ndarray, " word"], size: int) -> Int[np.ndarray, " slot"]:
     table = np.zeros(size, np.int32)
     for word in range(len(hashes)):

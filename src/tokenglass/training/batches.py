@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
-from jaxtyping import Int
+from jaxtyping import Int, UInt32
 
 from tokenglass.text.vocabulary import Ids, Vocabulary
 
@@ -43,6 +43,12 @@ class Batches:
         windows = self.ids.take(starts[:, None] + np.arange(self.context + 1), mode="wrap")
         windows[opens, 0] = self.start_id
         return windows
+
+    def seeds(self, step: int) -> UInt32[np.ndarray, " window"]:
+        """For each window's dropout."""
+        return np.random.default_rng([self.seed, 2, step]).integers(
+            2**32, size=self.batch, dtype=np.uint32
+        )
 
     def _starts(self, this_pass: int) -> Int[np.ndarray, " window"]:
         if self._dealt[0] != this_pass:

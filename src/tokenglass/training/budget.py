@@ -1,10 +1,15 @@
 """How far along a run is: by its steps, by the clock, or by how often it has seen its text."""
 
 import math
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from typing import Self
 
 from tokenglass.training.settings import DEFAULT_SECONDS, Settings
+
+LEAST_SHARE = 1 / 3  # of the seconds go to steps, however long the rest takes
 
 
 @dataclass
@@ -13,37 +18,37 @@ class Budget:
     seconds: float | None  # for the whole command
     stepping_seconds: float | None = None  # what is left of them once the run is ready to step
     spent: float = 0.0  # of those
+    learning: float = 0.0  # of those, in the steps themselves
     enough_steps: int | None = None  # where a timed run stops early, having used up its text
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        """A run that is given steps alone never looks at the clock, and so can be repeated."""
-        return cls(
-            settings.steps, settings.seconds or (None if settings.steps else DEFAULT_SECONDS)
-        )
+        """A run that is given steps alone does not depend on the clock, and so can be repeated."""
+        default = None if settings.steps else DEFAULT_SECONDS
+        return cls(settings.steps, settings.seconds or default)
 
-    def resumed(self, settings: Settings) -> Self:
+    def resumed(self, settings: Settings, step: int) -> Self:
         """The budget as it was, unless another is given: steps in all, or seconds from now."""
         asked = (settings.steps, settings.seconds)
-        is_repeat = asked == (self.steps, self.seconds) and self.spent < (
-            self.stepping_seconds or 0
-        )
+        is_repeat = asked == (self.steps, self.seconds) and not self.is_spent(step)
         if asked == (None, None) or is_repeat:
             return self
         return replace(
-            self,
-            steps=settings.steps,
-            seconds=settings.seconds,
-            stepping_seconds=None,
-            enough_steps=None,
+            self, steps=asked[0], seconds=asked[1], stepping_seconds=None, enough_steps=None
         )
 
-    def allot(self, overhead: float) -> bool:
-        """Gives the steps what `overhead` leaves, but at least a third. False if that overruns."""
-        if self.seconds is None or self.stepping_seconds is not None:
-            return True
-        self.stepping_seconds = self.spent + max(self.seconds - overhead, self.seconds / 3)
-        return overhead <= self.seconds * 2 / 3
+    def allot(self, overhead: float) -> float:
+        """Gives the steps what `overhead` leaves. Returns by how much the whole will run over."""
+        assert self.seconds
+        left, least = self.seconds - overhead, self.seconds * LEAST_SHARE
+        self.stepping_seconds = self.spent + max(left, least)
+        return max(0, least - left)
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self.spent += time.perf_counter() - began
 
     def progress(self, step: int) -> float:
         by_steps = step / min(self.steps or math.inf, self.enough_steps or math.inf)

@@ -114,14 +114,16 @@ def _resumed(run: Path, settings: Settings) -> Job:
         f"This text is not the one that {run} was learning: give that text, or start a new run "
         f"on this one with --from {run}.",
     )
+    runs.drop_snapshots_after(run, record.steps)
     model = model._replace(weights=restored["weights"])
     passages = model.tokenizer.encode_all(material.training)
     batches, held_out = _cut(model, recipe, seed, passages, material)
-    budget = budget.resumed(settings)
+    budget = budget.resumed(settings, record.steps)
     if budget.is_spent(record.steps):
         material.notices.append(
             Notice(
-                f"{run} has finished its {record.steps:,} steps: for more, give --seconds or a larger --steps."
+                f"{run} has finished its {record.steps:,} steps: for more, give --seconds or a "
+                "larger --steps."
             )
         )
     return Job(

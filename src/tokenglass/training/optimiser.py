@@ -37,7 +37,7 @@ def direction(optimiser: Optimiser) -> optax.GradientTransformation:
 
 
 def descend(
-    optimiser: Optimiser, weights: Weights, state: Any, gradient: Weights, rate: Array, decay: Array
+    optimiser: Optimiser, weights: Weights, state: Any, gradient: Weights, rate: Array, decay: float
 ) -> tuple[Weights, Any]:
     """θ ← θ − η (direction + λθ), where λ pulls matrices and tables towards zero."""
     moves, state = direction(optimiser).update(gradient, state)

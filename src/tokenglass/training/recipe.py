@@ -19,6 +19,8 @@ from tokenglass.training.settings import (
     Settings,
 )
 
+Choices = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Recipe:
@@ -32,7 +34,7 @@ class Recipe:
     warmup: int = 0  # steps over which it rises
     dropout: float | None = 0.0  # None lets it grow with the passes
     weight_decay: float = 0.0
-    most_passes: float | None = None  # after which time left over would only go on memorising
+    most_passes: float = 30  # after which time left over would only go on memorising
 
     def rate_at(self, step: int, progress: float) -> float:
         rising = min(1, (step + 1) / (self.warmup + 1))
@@ -46,9 +48,16 @@ class Recipe:
         return min(0.3, 0.04 * math.log2(max(passes, 1)))
 
 
-SCRIBE = {"layers": 2, "heads": 4, "width": 96, "context": 96, "mlp": "relu", "tied": False}
-WALKTHROUGH = {"layers": 6, "heads": 8, "width": 512, "context": 256}
-AUTO = {
+SCRIBE: Choices = {
+    "layers": 2,
+    "heads": 4,
+    "width": 96,
+    "context": 96,
+    "mlp": "relu",
+    "tied": False,
+}
+WALKTHROUGH: Choices = {"layers": 6, "heads": 8, "width": 512, "context": 256}
+AUTO: Choices = {
     "context": 128, "positions": "rotary", "norm": "rms", "norm_gains": False, "embed_norm": True,
     "qk_norm": True, "mlp": "relu2", "biases": "none", "norm_eps": 1e-6,
 }  # fmt: skip
@@ -69,7 +78,7 @@ def choose_merges(settings: Settings, text_bytes: int) -> int:
 
 def choose_config(settings: Settings, vocab_size: int, text_tokens: int) -> Config:
     fixed = {"scribe": SCRIBE, "walkthrough": WALKTHROUGH}.get(settings.preset or "auto")
-    choices: dict[str, Any] = (fixed or AUTO) | settings.given(*SHAPE, *SWITCHES)
+    choices = (fixed or AUTO) | settings.given(*SHAPE, *SWITCHES)
     if not fixed:
         choices = _auto_shape(settings, vocab_size, text_tokens) | choices
     width, heads = choices["width"], choices["heads"]

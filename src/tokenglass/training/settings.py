@@ -17,7 +17,8 @@ TEXT = ("encoding", "val", "val_fraction")
 VOCABULARY = ("merges", "chars")
 SHAPE = ("layers", "heads", "kv_heads", "width", "context")
 SWITCHES = (
-    "positions", "norm", "norm_gains", "norm_place", "embed_norm", "qk_norm", "mlp", "biases", "tied",
+    "positions", "norm", "norm_gains", "norm_place", "embed_norm", "qk_norm",
+    "mlp", "biases", "tied",
 )  # fmt: skip
 LEARNING = ("batch", "optimiser", "learning_rate", "dropout", "weight_decay")
 
@@ -94,7 +95,8 @@ class Settings:
         fixed = self.given("preset", *VOCABULARY, *SHAPE[:-1], *SWITCHES)
         require(
             not (self.from_ and fixed),
-            f"--from keeps that model's shape and tokenizer: leave out {', '.join(map(flag, fixed))}.",
+            "--from keeps that model's shape and tokenizer: leave out "
+            f"{', '.join(map(flag, fixed))}.",
         )
 
 

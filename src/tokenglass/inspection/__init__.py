@@ -1,0 +1,1 @@
+"""Looking inside a model, and changing what happens there, through the probe."""

@@ -1,0 +1,66 @@
+"""The stream is a sum of what each part wrote, and so a logit is a sum too."""
+
+import numpy as np
+from jaxtyping import Float
+
+from tokenglass.inspection.prompt import Target, read_prompt, single_token, token_text
+from tokenglass.inspection.tracing import record
+from tokenglass.model.language_model import LanguageModel
+from tokenglass.model.weights import Weights
+from tokenglass.results.inspection import Attribution
+
+WRITERS = ("resid_pre", "result", "attn_out", "resid_mid", "mlp_out", "resid_post")
+
+
+def attribute(
+    model: LanguageModel, text: str, target: Target | None = None, versus: Target | None = None
+) -> Attribution:
+    """Walks down from the logit, carrying the direction in the stream that raises it."""
+    config, weights = model.config, model.weights
+    prompt = read_prompt(model, text)
+    activations, logits = record(model, prompt, WRITERS)
+    wanted = int(logits.argmax()) if target is None else single_token(model, target)
+    rival = None if versus is None else single_token(model, versus)
+
+    table = np.asarray(weights["embed" if config.tied else "unembed"])
+    direction = table[wanted].astype(np.float64) - (0 if rival is None else table[rival])
+    biases = 0.0
+
+    def last(layer: int, name: str) -> Float[np.ndarray, "*head width"]:
+        return activations[f"blocks.{layer}.{name}"][..., -1, :].astype(np.float64)
+
+    def add_bias(part: Weights) -> None:
+        nonlocal biases
+        biases += np.asarray(part["bias"]) @ direction if "bias" in part else 0
+
+    def pass_through(norm: Weights, x: Float[np.ndarray, " width"]) -> None:
+        """With its scale held at what it was for `x`, a norm is linear like everything else."""
+        nonlocal direction
+        add_bias(norm)
+        direction = direction * np.asarray(norm.get("gain", 1))
+        if config.norm == "layer":
+            direction, x = direction - direction.mean(), x - x.mean()
+        direction = direction / np.sqrt(np.mean(x**2) + config.norm_eps)
+
+    if config.norm_place == "before":
+        pass_through(weights["final_norm"], last(config.layers - 1, "resid_post"))
+    heads, mlps = np.zeros((config.layers, config.heads)), np.zeros(config.layers)
+    for layer, block in reversed(list(enumerate(weights["blocks"]))):
+        if config.norm_place == "after":
+            pass_through(block["mlp_norm"], last(layer, "resid_mid") + last(layer, "mlp_out"))
+        mlps[layer] = last(layer, "mlp_out") @ direction
+        if config.norm_place == "after":
+            pass_through(block["attn_norm"], last(layer, "resid_pre") + last(layer, "attn_out"))
+        heads[layer] = last(layer, "result") @ direction
+        add_bias(block["attn"]["output"])
+
+    return Attribution(
+        tokens=prompt.tokens,
+        target=token_text(model, wanted),
+        versus=None if rival is None else token_text(model, rival),
+        total=float(logits[wanted] - (0 if rival is None else logits[rival])),
+        embedding=float(last(0, "resid_pre") @ direction),
+        heads=heads,
+        mlps=mlps,
+        biases=float(biases),
+    )
