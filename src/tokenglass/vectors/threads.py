@@ -1,0 +1,74 @@
+"""Skip-gram on several cores.
+
+word2vec lets its threads write to the same tables without locks, and so do we. But every lesson
+writes to the context rows of some common words, and a row that two cores write is handed back and
+forth between their caches: two threads were slower than one. So each thread moves a copy of those
+rows, and after a short round the moves are pooled.
+"""
+
+import os
+from concurrent.futures import Executor
+
+import numpy as np
+from jaxtyping import Float32
+
+from tokenglass.vectors.corpus import Corpus, Stream
+from tokenglass.vectors.impostors import alias_table, impostor_chances
+from tokenglass.vectors.lanes import padded
+from tokenglass.vectors.settings import Settings
+from tokenglass.vectors.skipgram import learn_stretch, new_desk
+
+COMMON = 1024  # rows that each thread has a copy of
+ROUND = 32_000  # positions of the text between poolings, at most
+OVERSHOOT = 1.8  # a step of twice the way to a minimum, or more, never settles
+
+
+class Learners:
+    """The two tables, and the threads that move them."""
+
+    def __init__(self, corpus: Corpus, settings: Settings, random: np.random.Generator) -> None:
+        shape = (len(corpus.words), settings.dim)
+        self.vectors = padded((2 * random.random(shape, np.float32) - 1) / settings.dim)
+        self.contexts = padded(np.zeros(shape, np.float32))  # so every verdict starts at one half
+        self.urns = alias_table(impostor_chances(corpus.counts))
+        self.window, self.random = settings.window, random
+        self.desks = [
+            new_desk(settings.negatives, self.contexts[:COMMON])
+            for _ in range(settings.threads or _cores())
+        ]
+
+    def round(
+        self, pool: Executor, stream: Stream, start: int, stop: int, rate: float
+    ) -> tuple[float, int]:
+        """Shares out a stretch of the text. Returns the total loss and the number of lessons."""
+        cuts = np.linspace(start, stop, len(self.desks) + 1, dtype=int)
+        dice = self.random.integers(2**64, size=len(self.desks), dtype=np.uint64)
+
+        def work(thread: int) -> tuple[float, int]:
+            desk = self.desks[thread]
+            desk.common[:] = self.contexts[:COMMON]
+            stretch = (stream, cuts[thread], cuts[thread + 1], self.window, self.urns)
+            return learn_stretch(
+                *stretch, self.vectors, self.contexts, desk, np.float32(rate), dice[thread]
+            )
+
+        losses, lessons = zip(*pool.map(work, range(len(self.desks))), strict=True)
+        with np.errstate(all="ignore"):  # a rate that is too high shows in the loss
+            moves = np.stack([desk.common for desk in self.desks]) - self.contexts[:COMMON]
+            self.contexts[:COMMON] += pooled(moves)
+        return sum(losses), sum(lessons)
+
+
+def pooled(moves: Float32[np.ndarray, "thread word dim"]) -> Float32[np.ndarray, "word dim"]:
+    """Moves in different directions add up. The same move, found by every thread, must not.
+
+    This is the idea of Adasum (Maleki et al., 2021), with one factor for all the threads.
+    """
+    total = moves.sum(axis=0)
+    apart, together = np.einsum("twd,twd->w", moves, moves), np.einsum("wd,wd->w", total, total)
+    agreement = together / (apart + 1e-30)  # 1 for moves at right angles; the threads, if equal
+    return total / np.maximum(1, agreement / OVERSHOOT)[:, None]
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
