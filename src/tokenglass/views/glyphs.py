@@ -9,16 +9,17 @@ from tokenglass.views.look import SANS
 _IN_NO_FONT = "\u0378"  # a gap in Unicode
 
 
+def legal(text: str) -> str:
+    """`text` with escapes for the two characters that a label can hold and an SVG cannot."""
+    return text.replace("\ufffe", r"\ufffe").replace("\uffff", r"\uffff")
+
+
 def drawable(text: str) -> str:
-    if text.isascii():
-        return text
-    return "".join(c if _has_glyph(c) else c.encode("unicode_escape").decode() for c in text)
+    return "".join(c if _has_glyph(c) else c.encode("unicode_escape").decode() for c in legal(text))
 
 
 def _has_glyph(character: str) -> bool:
     """Only the renderer knows which fonts it found, so we look at what it draws."""
-    if character in "\ufffe\uffff":  # not allowed in SVG
-        return False
     return character.isascii() or _picture(character) != _picture(_IN_NO_FONT)
 
 

@@ -27,7 +27,7 @@ def trace_page(trace: Trace) -> Page:
         return Page(
             "Attention",
             "This trace holds no attention pattern, so there is none to draw. Trace the text "
-            "again, and keep blocks.*.pattern among the activations. It holds only these:",
+            'again with only="pattern" (--only pattern), or with no such limit. It holds these:',
             [Table({"activation": "token", "shape": "number"}, shapes)],
         )
     return Page(

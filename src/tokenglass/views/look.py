@@ -52,6 +52,7 @@ class Look:
         return {
             "font": SANS,
             "background": self.ground,
+            "padding": 12,
             "view": {"stroke": None},
             "concat": {"spacing": 28},
             "mark": {"color": self.accent},
@@ -60,9 +61,12 @@ class Look:
             "legend": guide | {"orient": "bottom", "gradientThickness": 8, "titleLimit": 0},
             "title": {
                 "anchor": "start",
+                "frame": "group",
                 "color": self.ink,
-                "fontSize": 14,
+                "font": f"DejaVu Sans, {SANS}",  # has ␣, for which a whole title would change font
+                "fontSize": 13,
                 "offset": 10,
                 "subtitleColor": self.muted,
+                "subtitlePadding": 6,
             },
         }

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import vl_convert
 
-from tokenglass.views.glyphs import drawable
+from tokenglass.views import glyphs
 from tokenglass.views.look import Look
 
 Drawing = Callable[[Look], Any]  # gives an altair chart
@@ -17,7 +17,7 @@ FORMATS = (".svg", ".png", ".pdf")
 
 
 def to_file(draw: Drawing, suffix: str) -> bytes:
-    svg = _to_svg(_map_strings(drawable, specification(draw, Look.of())))
+    svg = _to_svg(draw, Look.of(), glyphs.drawable)
     if suffix == ".png":
         return vl_convert.svg_to_png(svg, scale=2)
     return vl_convert.svg_to_pdf(svg) if suffix == ".pdf" else svg.encode()
@@ -26,7 +26,7 @@ def to_file(draw: Drawing, suffix: str) -> bytes:
 def to_inline_svgs(draw: Drawing) -> str:
     """The chart in each look. The reader's browser sets the text, so no glyph is escaped."""
     return "".join(
-        _inline(_to_svg(specification(draw, Look.of(dark, narrow))), f"{theme} {size}")
+        _inline(_to_svg(draw, Look.of(dark, narrow), glyphs.legal), f"{theme} {size}")
         for (dark, theme), (narrow, size) in product(
             [(False, "light"), (True, "dark")], [(False, "wide"), (True, "narrow")]
         )
@@ -38,7 +38,8 @@ def specification(draw: Drawing, look: Look) -> dict[str, Any]:
     return draw(look).to_dict(validate=False) | {"config": look.config()}
 
 
-def _to_svg(spec: dict[str, Any]) -> str:
+def _to_svg(draw: Drawing, look: Look, spell: Callable[[str], str]) -> str:
+    spec = _map_strings(spell, specification(draw, look))
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
 
 

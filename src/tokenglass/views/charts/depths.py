@@ -9,7 +9,7 @@ from tokenglass.views.charts import parts
 from tokenglass.views.charts.parts import ROW, TOKEN_AXIS, chart_from, title, token_key
 from tokenglass.views.look import MONO, Look
 
-GUESS = 84  # pixels across a cell of the lens
+GUESS = 94  # pixels across a cell of the lens
 MOST_GUESSES = 20
 # Okabe and Ito's, which colour-blind readers tell apart.
 HUES = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
@@ -23,13 +23,13 @@ def guesses(lens: Lens, look: Look) -> alt.LayerChart:
             "column": token_key(position, lens.tokens[position]),
             "text": label(lens.top[depth][position][0]),
             "probability": lens.top_probabilities[depth, position, 0],
-            "strong": lens.top_probabilities[depth, position, 0] > 0.7,
+            "strong": lens.top_probabilities[depth, position, 0] > parts.STRONG,
         }
         for depth, name in enumerate(lens.depths)
         for position in positions
     ).encode(
-        parts.columns_axis("", orient="top", **TOKEN_AXIS | {"labelLimit": GUESS - 2}),
-        alt.Y("depth:O", title=None, sort=None).axis(ticks=False, domain=False, labelPadding=6),
+        parts.columns_axis(None, orient="top", **TOKEN_AXIS | {"labelLimit": GUESS - 2}),
+        alt.Y("depth:O", title=None, sort=None).axis(**parts.NAMES_AXIS),
     )
     shades = cells.mark_rect(stroke=look.ground).encode(
         alt.Color("probability:Q", scale=parts.colour_scale(look, 0, 1))
@@ -56,7 +56,7 @@ def stream_size(lens: Lens, look: Look) -> alt.Chart:
     colours = alt.Scale(domain=list(curves), range=[look.accent, look.warm, look.muted])
     lines = rows.mark_line(point=True).encode(
         _depth_axis(lens.depths),
-        alt.Y("length:Q", title="length, on a log scale").scale(type="log").axis(tickCount=4),
+        alt.Y("length:Q", title="length, on a log scale").scale(type="log").axis(grid=False),
         alt.Color("of:N", title=None, scale=colours),
     )
     return lines.properties(width=look.width, height=200, title=title("Size of the stream", look))
@@ -70,7 +70,7 @@ def drift(contrast: Contrast, look: Look) -> alt.LayerChart:
         for word, key in keys.items()
         for depth, cosine in zip(contrast.depths, contrast.cosines[word], strict=True)
     ).encode(_depth_axis(contrast.depths), alt.Y("cosine:Q").scale(zero=False).axis(tickCount=5))
-    legend = alt.Legend(columns=2 if look.narrow else 6, **TOKEN_AXIS)
+    legend = alt.Legend(columns=3 if look.narrow else 6, **TOKEN_AXIS)
     domain = list(keys.values())
     colour = alt.Color("token:N", title=None, legend=legend).scale(domain=domain, range=HUES)
     shape = alt.Shape("token:N", title=None, legend=legend).scale(domain=domain)
@@ -85,5 +85,6 @@ def drift(contrast: Contrast, look: Look) -> alt.LayerChart:
 
 
 def _depth_axis(depths: list[str]) -> alt.X:
-    axis = alt.Axis(labelAngle=-45, labelOverlap=True, labelSeparation=-24)
-    return alt.X("depth:O", title=None, axis=axis).scale(domain=depths)
+    short = "replace(replace(datum.value, 'block ', ''), 'embedding', 'emb.')"
+    axis = alt.Axis(labelExpr=short, labelAngle=0, labelOverlap=True, labelSeparation=4)
+    return alt.X("depth:O", title="after block", axis=axis).scale(domain=depths)

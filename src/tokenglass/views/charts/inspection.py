@@ -8,6 +8,7 @@ from tokenglass.results.inspection import Anatomy, Attribution, Contrast, Effect
 from tokenglass.views import wording
 from tokenglass.views.charts import depths
 from tokenglass.views.charts.parts import (
+    NAMES_AXIS,
     ROW,
     TOKEN_AXIS,
     chart_from,
@@ -73,7 +74,7 @@ def effects_chart(result: Effects, look: Look) -> alt.LayerChart | alt.VConcatCh
         )
     if result.by == "position":
         keys = [token_key(position, text) for position, text in enumerate(result.tokens)]
-        axis = columns_axis("", labelAngle=-90, **TOKEN_AXIS)
+        axis = columns_axis(None, labelAngle=-90, **TOKEN_AXIS)
         return heatmap(effects, keys, look, axis, "change").properties(title=heading)
     part = "MLP" if result.by == "mlp" else "block"
     named = {f"{part} {block}": value for block, value in enumerate(effects[:, 0])}
@@ -87,7 +88,7 @@ def anatomy_chart(anatomy: Anatomy, look: Look) -> alt.LayerChart:
         for part, count in anatomy.parts.items()
     ).encode(
         alt.X("weights:Q", axis=None),
-        alt.Y("part:N", title=None, sort=None).axis(ticks=False, domain=False, labelPadding=6),
+        alt.Y("part:N", title=None, sort=None).axis(**NAMES_AXIS),
     )
     numbers = rows.mark_text(align="left", dx=6, aria=False).encode(text="text:N")
     return (rows.mark_bar() + numbers).properties(

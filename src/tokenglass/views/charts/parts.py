@@ -14,6 +14,8 @@ from tokenglass.results.labels import label
 from tokenglass.views.look import MONO, Look
 
 ROW = 22  # pixels
+STRONG = 0.66  # from this far along a scale, text reads better in the colour of the ground
+NAMES_AXIS: dict[str, Any] = {"ticks": False, "domain": False, "labelPadding": 6}
 # A token can occur twice, so its key on an axis starts with its position, which this cuts off.
 TOKEN_AXIS: dict[str, Any] = {
     "labelExpr": "slice(datum.value, indexof(datum.value, ' ') + 1)",
@@ -30,10 +32,10 @@ def chart_from(rows: Iterable[dict[str, Any]]) -> alt.Chart:
     return alt.Chart({"values": plain(list(rows))})
 
 
-def title(text: str, look: Look, subtitle: str = "") -> alt.Title:
+def title(text: str, look: Look, *notes: str) -> alt.Title:
     """Vega does not wrap a title, and would widen the chart to hold it."""
-    letters = look.width // 7
-    return alt.Title(textwrap.wrap(text, letters), subtitle=textwrap.wrap(subtitle, letters + 8))
+    below = [line for note in notes for line in textwrap.wrap(note, look.width // 6)]
+    return alt.Title(textwrap.wrap(text, look.width // 8), subtitle=below or alt.Undefined)
 
 
 def thinned(count: int, most: int) -> list[int]:
@@ -49,7 +51,7 @@ def signed_bars(values: dict[str, float], look: Look, axis: str) -> alt.LayerCha
     rows = chart_from(
         {"part": name, "value": value, "text": f"{value:+z.{decimals}f}"}
         for name, value in values.items()
-    ).encode(alt.Y("part:N", sort=None, title=None).axis(ticks=False, domain=False))
+    ).encode(alt.Y("part:N", sort=None, title=None).axis(**NAMES_AXIS))
     width = look.width - 80
     bars = rows.mark_bar().encode(
         alt.X("value:Q", title=axis).axis(tickCount=width // 70),
@@ -76,10 +78,10 @@ def heatmap(
             "column": columns[column],
             "value": value,
             "text": f"{value:z.{decimals}f}",
-            "strong": abs(value) > 0.7 * reach,
+            "strong": abs(value) > STRONG * reach,
         }
         for (block, column), value in np.ndenumerate(values)
-    ).encode(x, alt.Y("block:O").axis(ticks=False, domain=False, labelPadding=6))
+    ).encode(x, alt.Y("block:O").axis(**NAMES_AXIS))
 
     width = min(look.width, 84 * len(columns))
     pitch = width / len(columns)
@@ -94,9 +96,9 @@ def heatmap(
     return alt.LayerChart(layer=layers).properties(width=width, height=ROW * len(values))
 
 
-def columns_axis(name: str, **axis: Any) -> alt.X:
-    style = {"ticks": False, "domain": False, "labelAngle": 0, "labelOverlap": True} | axis
-    return alt.X("column:O", title=name, sort=None, axis=alt.Axis(labelPadding=6, **style))
+def columns_axis(name: str | None, **axis: Any) -> alt.X:
+    style: dict[str, Any] = NAMES_AXIS | {"labelAngle": 0, "labelOverlap": True} | axis
+    return alt.X("column:O", title=name, sort=None).axis(**style)
 
 
 def colour_scale(look: Look, low: float, high: float) -> alt.Scale:

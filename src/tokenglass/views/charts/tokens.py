@@ -22,7 +22,7 @@ def history_chart(history: MergeHistory, look: Look) -> alt.VConcatChart:
     )
     lengths = line.encode(alt.Y("characters:Q", title="characters a token").scale(zero=False))
     counts = line.encode(
-        alt.Y("count:Q", title="occurrences, on a log scale").scale(type="log").axis(tickCount=4)
+        alt.Y("count:Q", title="occurrences, on a log scale").scale(type="log").axis(grid=False)
     )
     size = {"width": look.width, "height": 170}
     return alt.vconcat(

@@ -81,13 +81,15 @@ export async function render(element, data) {
   function paintThumbnails() {
     const side = data.thumbnails.shape[1];
     canvases.forEach((canvas, head) => {
-      paint(canvas, side, (cell) => pixelFor(thumbnails[head * side * side + cell] / 10 ** decimals));
+      const units = thumbnails.subarray(head * side * side);
+      paint(canvas, side, (cell) => pixelFor(units[cell] / 10 ** decimals));
     });
   }
 
   const scale = legend(SEQUENTIAL, "Share of attention", ["0", "0.25", "1"]);
   const detail = h("div", title, enlarged.element, readout, strongest);
-  element.append(h("div.attention", h("div", h("h3", "All heads"), grid, scale), detail, sentence));
+  const all = h("div", h("h3", "All heads"), grid, scale);
+  element.append(h("div.attention", sentence, all, detail));
   paintThumbnails();
   await chooseHead(0);
   onThemeChange(element, () => {

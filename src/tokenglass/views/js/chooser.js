@@ -41,8 +41,8 @@ export function chooser(container, items, onChoose, { name, hover = true }) {
 
 /** The item most nearly above (step -1) or below (step +1), however the lines have wrapped. */
 function inNextLine(items, start, step) {
-  const box = (index) => items[index].getBoundingClientRect();
-  const apart = (a, b) => Math.abs(box(a).top - box(b).top) > box(start).height / 2;
+  const box = (index) => items[index].getClientRects()[0];
+  const apart = (a, b) => Math.abs(box(a).bottom - box(b).bottom) > box(start).height / 2;
   const aside = (index) => Math.abs(box(index).left - box(start).left);
 
   let first = start;

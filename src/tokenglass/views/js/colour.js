@@ -16,7 +16,8 @@ export function colour(scale, place) {
 
 /** The style of a cell on the sequential scale, with text that can be read on it. */
 export function shaded(place) {
-  return { background: colour(SEQUENTIAL, place), color: `var(--${place > 0.7 ? "ground" : "ink"})` };
+  const color = place > 0.66 ? "var(--ground)" : "var(--ink)";
+  return { background: colour(SEQUENTIAL, place), color };
 }
 
 /** A colour of page.css as it is now, as [red, green, blue]: a canvas knows no variables. */

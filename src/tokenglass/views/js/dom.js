@@ -1,6 +1,6 @@
 // Building elements. Strings only ever become text nodes, so no token can turn into markup.
 
-/** h("td.number", {title: "nats", style: {color}, onclick}, ...children); options may be omitted. */
+/** h("td.number", {title, style: {color}, onclick}, ...children); the options are optional. */
 export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
   const element = document.createElement(tag);

@@ -49,7 +49,8 @@ export async function render(element, data) {
     const body = rows.map((cells, depth) => h("tr", h("th", depths[depth]), cells));
     grid.replaceChildren(h("table", h("tr", h("th", "after"), inputs), body));
     const cells = rows.flat();
-    const focus = (k) => describe(Math.floor(k / positions.length), positions[k % positions.length]);
+    const across = positions.length;
+    const focus = (k) => describe(Math.floor(k / across), positions[k % across]);
     chooser(grid, cells, focus, { name: "Guesses by depth and position" })(cells.length - 1);
   }
 

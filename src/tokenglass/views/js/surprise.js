@@ -23,7 +23,9 @@ export async function render(element, data) {
     const style = { background: colour(COST, nats[i] / FULL_TINT) };
     // A token that completes no character has only its bytes to show.
     if (!texts[i]) return h("span.token", { style }, label(names[ids[i]]));
-    return h("span", { style }, inert(texts[i]).replaceAll("\n", "↵\n"));
+    // A word keeps its leading space: the line may break before that space, and not after it.
+    const text = inert(texts[i]).replaceAll("\n", "↵\n").replace(/^ /, "\u00a0");
+    return h("span", { style }, text);
   }
 
   function describe(i) {
@@ -51,9 +53,12 @@ export async function render(element, data) {
 
   function draw(indices) {
     const spans = indices.map(tinted);
-    passage.replaceChildren(...spans);
+    const mayBreak = (k) => (texts[indices[k]].startsWith(" ") ? [h("wbr")] : []);
+    passage.replaceChildren(...spans.flatMap((span, k) => [...mayBreak(k), span]));
     passage.scrollTop = 0;
-    chooser(passage, spans, (k) => describe(indices[k]), { name: "Tokens of the text" })(0);
+    const opening = indices.slice(0, 40).map((i) => nats[i]); // in view, even on a phone
+    const choose = chooser(passage, spans, (k) => describe(indices[k]), { name: "The text" });
+    choose(opening.indexOf(Math.max(...opening)));
   }
 
   const ticks = ["0", `${FULL_TINT / 2}`, `${FULL_TINT}+`];

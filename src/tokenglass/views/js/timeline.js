@@ -11,6 +11,7 @@ export function render(element, { readings }) {
 }
 
 function entry({ step, seconds, val_bits_per_char: bits, sample }) {
+  const text = inert(sample.trim()).replaceAll("\ufffd", "<?>"); // bytes that spelled nothing
   return h(
     "li",
     h(
@@ -18,6 +19,6 @@ function entry({ step, seconds, val_bits_per_char: bits, sample }) {
       h("h3", `Step ${count(step)}`),
       h("small", `${seconds.toFixed(1)} s · ${bits?.toFixed(2) ?? "no"} bits`),
     ),
-    h("p.prose", { dir: "auto" }, inert(sample.trim())),
+    h("p.prose", { dir: "auto" }, text),
   );
 }
