@@ -64,11 +64,12 @@ def add_scaled(_: Any, a: Any, scale: Any, b: Any) -> Any:
 
 
 def _blocks(context: Any, builder: Any, *rows: Any) -> Any:
-    """Emits a loop over the rows' blocks. What the caller emits meanwhile is that loop's body."""
+    """Emits the first block, and a loop over any others. The caller emits the work on each."""
     arrays = [context.make_array(ROW)(context, builder, row) for row in rows]
     count = builder.udiv(arrays[0].nitems, cgutils.intp_t(LANES))
     starts = [builder.bitcast(array.data, BLOCK.as_pointer()) for array in arrays]
-    with cgutils.for_range(builder, count) as loop:
+    yield starts
+    with cgutils.for_range(builder, count, start=cgutils.intp_t(1)) as loop:
         yield [builder.gep(start, [loop.index]) for start in starts]
 
 

@@ -32,10 +32,11 @@ def open_lesson(
 
     # A word that is drawn twice has one row, which takes both of its moves.
     distinct, places = np.unique(ids, return_inverse=True)
-    moved, desk = padded(v[None])[0], new_desk(negatives, padded(contexts[distinct]))
-    desk.words[:] = places
-    learn(moved, desk.common, desk, np.float32(rate))
-    v_after, u_after = moved[: len(v)], desk.common[places, : len(v)]
+    v_copy, u_copy = padded(v[None])[0], padded(contexts[distinct])
+    desk = new_desk(negatives, len(v))
+    desk.rows[:] = places
+    learn(v_copy, u_copy, desk, np.float32(rate))
+    v_after, u_after = v_copy[: len(v)], u_copy[places, : len(v)]
 
     dots, dots_after = u @ v, u_after @ v_after
     losses = _losses(dots)

@@ -9,15 +9,17 @@ takes a centre, a neighbour u₊ that really stood beside it, and a few impostor
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float32, Int32
+from jaxtyping import Float32, UInt32
 from numba import njit
 
 from tokenglass.vectors.corpus import BREAK, Stream
+from tokenglass.vectors.impostors import Urns
 from tokenglass.vectors.lanes import add_scaled, dot, padded
 
 Row = Float32[np.ndarray, " padded"]
 Table = Float32[np.ndarray, "word padded"]
 
+COMMON = 1024  # the words whose context rows each thread has a copy of: see threads.py
 ONE = np.float32(1)
 # Nothing here allocates, so nothing need count references (_nrt) or hold Python's lock.
 FAST = {"nogil": True, "_nrt": False, "error_model": "numpy", "fastmath": {"contract", "arcp"}}
@@ -26,32 +28,26 @@ FAST = {"nogil": True, "_nrt": False, "error_model": "numpy", "fastmath": {"cont
 class Desk(NamedTuple):
     """One thread's working space."""
 
-    words: Int32[np.ndarray, " verdict"]  # the neighbour, and then the impostors
+    rows: UInt32[np.ndarray, " verdict"]  # of the contexts: the neighbour's, then the impostors'
     pulls: Float32[np.ndarray, " verdict"]
     move: Row
-    common: Table  # its own copy of the first rows of the contexts: see threads.py
+    copies: int  # where in the contexts its own copies of the first COMMON rows begin
 
 
-def new_desk(negatives: int, common: Table) -> Desk:
+def new_desk(negatives: int, dim: int, copies: int = 0) -> Desk:
     # Whole cache lines, for two threads that write to one line take turns at it.
-    words, pulls = padded(np.zeros((2, 1 + negatives)))[:, : 1 + negatives]
-    move = padded(np.zeros((1, common.shape[1])))[0]
-    return Desk(words.view(np.int32), pulls, move, padded(common))
+    rows, pulls = padded(np.zeros((2, 1 + negatives)))[:, : 1 + negatives]
+    return Desk(rows.view(np.uint32), pulls, padded(np.zeros((1, dim)))[0], copies)
 
 
 @njit(cache=True, forceinline=True, **FAST)
 def learn(v: Row, contexts: Table, desk: Desk, rate: np.float32) -> float:
-    """One step down the gradient of L, for the words on the desk. Returns L before the step."""
-    words, pulls, move, common = desk
-
-    def u(k: int) -> Row:
-        word = np.uint32(words[k])  # unsigned, so that Numba need not test for a negative index
-        return common[word] if word < len(common) else contexts[word]
-
+    """One step down the gradient of L, for the rows on the desk. Returns exp(−L) before it."""
+    rows, pulls, move, _ = desk
     likelihood = 1.0
-    for k in range(len(words)):
-        pulls[k] = dot(v, u(k))
-    for k in range(len(words)):
+    for k in range(len(rows)):
+        pulls[k] = dot(v, contexts[rows[k]])
+    for k in range(len(rows)):
         sign = ONE if k == 0 else -ONE  # the neighbour should score high, and an impostor low
         right = ONE / (ONE + np.exp(-sign * pulls[k]))  # the probability given to the truth
         likelihood *= right
@@ -59,12 +55,12 @@ def learn(v: Row, contexts: Table, desk: Desk, rate: np.float32) -> float:
 
     # v moves along each u, and each u along v, all from where they stood before the lesson.
     add_scaled(move, -ONE, move)
-    for k in range(len(words)):
-        add_scaled(move, pulls[k], u(k))
-    for k in range(len(words)):
-        add_scaled(u(k), pulls[k], v)
+    for k in range(len(rows)):
+        add_scaled(move, pulls[k], contexts[rows[k]])
+    for k in range(len(rows)):
+        add_scaled(contexts[rows[k]], pulls[k], v)
     add_scaled(v, ONE, move)
-    return -np.log(likelihood)
+    return likelihood
 
 
 @njit(cache=True, **FAST)
@@ -73,7 +69,7 @@ def learn_stretch(
     start: int,
     stop: int,
     window: int,
-    urns: tuple[Float32[np.ndarray, " word"], Int32[np.ndarray, " word"]],
+    urns: Urns,
     vectors: Table,
     contexts: Table,
     desk: Desk,
@@ -81,8 +77,7 @@ def learn_stretch(
     dice: np.uint64,
 ) -> tuple[float, int]:
     """A lesson for each neighbour of each centre in the stretch. Returns their loss and number."""
-    own, alias = urns
-    loss, lessons = 0.0, 0
+    loss, likelihood, lessons = 0.0, 1.0, 0
     for centre in range(start, stop):
         if stream[centre] == BREAK:
             continue
@@ -98,14 +93,20 @@ def learn_stretch(
         for neighbour in range(first, last + 1):
             if neighbour == centre:
                 continue
-            desk.words[0] = stream[neighbour]
-            for k in range(1, len(desk.words)):
-                dice, urn, depth = _roll(dice, len(own))
-                other = alias[urn]
-                desk.words[k] = urn if depth < own[urn] else other
-            loss += learn(vectors[stream[centre]], contexts, desk, rate)
+            desk.rows[0] = _row(stream[neighbour], desk)
+            for k in range(1, len(desk.rows)):
+                dice, urn, depth = _roll(dice, len(urns.levels))
+                desk.rows[k] = _row(urns.words[urn, np.uint8(depth >= urns.levels[urn])], desk)
+            likelihood *= learn(vectors[stream[centre]], contexts, desk, rate)
             lessons += 1
-    return loss, lessons
+            if likelihood < 1e-50:  # logarithms are slow, so one serves for many lessons
+                loss, likelihood = loss - np.log(likelihood), 1.0
+    return loss - np.log(likelihood), lessons
+
+
+@njit(forceinline=True, **FAST)
+def _row(word: int, desk: Desk) -> int:
+    return word + desk.copies * (word < COMMON)
 
 
 @njit(forceinline=True, **FAST)

@@ -13,12 +13,11 @@ import numpy as np
 from jaxtyping import Float32
 
 from tokenglass.vectors.corpus import Corpus, Stream
-from tokenglass.vectors.impostors import alias_table, impostor_chances
+from tokenglass.vectors.impostors import fill_urns, impostor_chances
 from tokenglass.vectors.lanes import padded
 from tokenglass.vectors.settings import Settings
-from tokenglass.vectors.skipgram import learn_stretch, new_desk
+from tokenglass.vectors.skipgram import COMMON, learn_stretch, new_desk
 
-COMMON = 1024  # rows that each thread has a copy of
 ROUND = 32_000  # positions of the text between poolings, at most
 OVERSHOOT = 1.8  # a step of twice the way to a minimum, or more, never settles
 
@@ -27,15 +26,16 @@ class Learners:
     """The two tables, and the threads that move them."""
 
     def __init__(self, corpus: Corpus, settings: Settings, random: np.random.Generator) -> None:
-        shape = (len(corpus.words), settings.dim)
-        self.vectors = padded((2 * random.random(shape, np.float32) - 1) / settings.dim)
-        self.contexts = padded(np.zeros(shape, np.float32))  # so every verdict starts at one half
-        self.urns = alias_table(impostor_chances(corpus.counts))
+        words, dim, threads = len(corpus.words), settings.dim, settings.threads or _cores()
+        common = min(words, COMMON)
+        self.vectors = padded((2 * random.random((words, dim), np.float32) - 1) / dim)
+        # The contexts start at zero, and so every verdict at one half. Below them lie the copies.
+        self.rows = padded(np.zeros((words + threads * common, dim), np.float32))
+        self.contexts = self.rows[:words]
+        self.copies = self.rows[words:].reshape(threads, common, -1)
+        self.desks = [new_desk(settings.negatives, dim, words + t * common) for t in range(threads)]
+        self.urns = fill_urns(impostor_chances(corpus.counts))
         self.window, self.random = settings.window, random
-        self.desks = [
-            new_desk(settings.negatives, self.contexts[:COMMON])
-            for _ in range(settings.threads or _cores())
-        ]
 
     def round(
         self, pool: Executor, stream: Stream, start: int, stop: int, rate: float
@@ -45,17 +45,16 @@ class Learners:
         dice = self.random.integers(2**64, size=len(self.desks), dtype=np.uint64)
 
         def work(thread: int) -> tuple[float, int]:
-            desk = self.desks[thread]
-            desk.common[:] = self.contexts[:COMMON]
+            self.copies[thread] = self.contexts[:COMMON]
             stretch = (stream, cuts[thread], cuts[thread + 1], self.window, self.urns)
-            return learn_stretch(
-                *stretch, self.vectors, self.contexts, desk, np.float32(rate), dice[thread]
-            )
+            tables = (self.vectors, self.rows, self.desks[thread])
+            return learn_stretch(*stretch, *tables, np.float32(rate), dice[thread])
 
-        losses, lessons = zip(*pool.map(work, range(len(self.desks))), strict=True)
+        others = pool.map(work, range(1, len(self.desks)))
+        losses, lessons = zip(work(0), *others, strict=True)
         with np.errstate(all="ignore"):  # a rate that is too high shows in the loss
-            moves = np.stack([desk.common for desk in self.desks]) - self.contexts[:COMMON]
-            self.contexts[:COMMON] += pooled(moves)
+            self.copies -= self.contexts[:COMMON]
+            self.contexts[:COMMON] += pooled(self.copies)
         return sum(losses), sum(lessons)
 
 

@@ -1,0 +1,183 @@
+"""Word vectors against gensim: python benchmarks/vectors.py DATA_FOLDER [CHECK...]
+
+The folder must hold stories.txt. The checks are learning, speed, quality, scale and commands.
+"""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from statistics import mean, median, stdev
+
+import numpy as np
+from gensim.models import Word2Vec
+from gensim.test.utils import datapath
+
+from tokenglass.text.reader import stories
+from tokenglass.vectors.vectors import Vectors
+
+CORES = os.cpu_count()
+WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)*")
+SEEDS = range(5)
+
+
+def ours(text: str, dim: int, words: int | None, subsample: float = 0, **flags: int) -> Vectors:
+    return Vectors.train(text, dim=dim, words=words, window=3, subsample=subsample, **flags)
+
+
+def sentences(text: str) -> list[list[str]]:
+    return [words for line in text.lower().split("\n") if (words := WORD.findall(line))]
+
+
+def gensim(dim: int, words: int | None, subsample: float = 0, **options: object) -> Word2Vec:
+    same = {"sg": 1, "window": 3, "negative": 5, "epochs": 5, "min_count": 5, "workers": CORES}
+    return Word2Vec(vector_size=dim, max_final_vocab=words, sample=subsample, **same | options)
+
+
+def gensim_in_memory(text: str, dim: int, words: int | None, **options: object) -> Word2Vec:
+    return gensim(dim, words, sentences=sentences(text), **options)
+
+
+def gensim_from_file(text: str, dim: int, words: int | None) -> Word2Vec:
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "sentences.txt")
+        file.write_text("\n".join(map(" ".join, sentences(text))), encoding="utf-8")
+        return gensim(dim, words, corpus_file=str(file))
+
+
+def medians(sides: dict[str, Callable[[], object]], repeats: int = 3) -> dict[str, float]:
+    """Each side runs in turn, so that a busy moment hurts all alike."""
+    times: dict[str, list[float]] = {name: [] for name in sides}
+    for _ in range(repeats):
+        for name, side in sides.items():
+            began = time.perf_counter()
+            side()
+            times[name].append(time.perf_counter() - began)
+    return {name: median(seconds) for name, seconds in times.items()}
+
+
+def learning(text: str) -> None:
+    """600 words and 16 dimensions, against the same words in a random order."""
+    for name, corpus in {"stories.txt": text, "built-in": stories()}.items():
+        lines = sentences(corpus)
+        deck = iter(np.random.default_rng(0).permutation([w for line in lines for w in line]))
+        shuffled = "\n".join(" ".join(next(deck) for _ in line) for line in lines)
+        for flags in ({"window": 3, "subsample": 0}, {}):
+            train = partial(Vectors.train, dim=16, words=600, **flags)
+            runs = [train(corpus, seed=seed) for seed in SEEDS]
+            real, noise = runs[0], train(shuffled)
+            print(
+                f"{name}, {flags or 'defaults'}: loss {real.losses[0]:.3f} to {real.losses[-1]:.3f}"
+                f", shuffled {noise.losses[-1]:.3f}; PMI correlation {real.pmi().correlation:.3f}"
+                "\n  boy : girl :: he :",
+                *(run.analogy("boy", "girl", "he").answer for run in runs),
+                "\n  near dog:",
+                *(neighbour.word for neighbour in real.near("dog").neighbours),
+            )
+
+
+def speed(text: str, dims: tuple[int, ...] = (16, 100)) -> None:
+    """From text in memory to vectors, with compiled code at hand."""
+    ours(text, 16, 600, epochs=1)
+    for dim in dims:
+        for words in (600, None):
+            seconds = medians(
+                {
+                    "ours": partial(ours, text, dim, words),
+                    "ours, one thread": partial(ours, text, dim, words, threads=1),
+                    "gensim": partial(gensim_in_memory, text, dim, words),
+                    "gensim, one worker": partial(gensim_in_memory, text, dim, words, workers=1),
+                    "gensim, corpus_file": partial(gensim_from_file, text, dim, words),
+                }
+            )
+            best = min(time for name, time in seconds.items() if name.startswith("gensim"))
+            print(
+                f"{dim} dimensions, {words or 'all'} words: {best / seconds['ours']:.1f} x gensim"
+            )
+            print(" ", "; ".join(f"{name} {time:.2f} s" for name, time in seconds.items()))
+
+
+def quality(text: str, dims: tuple[int, ...] = (16, 100)) -> None:
+    """Mean and standard deviation over five seeds. Both sides are marked by the same code."""
+    public = [datapath(name) for name in ("questions-words.txt", "wordsim353.tsv")]
+    for dim in dims:
+        for subsample in (0, 1e-3):
+            marks: dict[str, dict[str, list[float]]] = {}
+            for seed in SEEDS:
+                peer = gensim_in_memory(text, dim, None, subsample=subsample, seed=seed).wv
+                sides = {
+                    "ours": ours(text, dim, None, subsample, seed=seed),
+                    "gensim": Vectors.from_embeddings(peer.index_to_key, peer.vectors),
+                }
+                for side, vectors in sides.items():
+                    for scores in (vectors.evaluate(), vectors.evaluate(*public)):
+                        found = {file.name: file.excluded for file in scores.analogies}
+                        found |= {file.name: file.spearman for file in scores.similarities}
+                        for name, mark in found.items():
+                            marks.setdefault(name, {}).setdefault(side, []).append(mark)
+            print(f"{dim} dimensions, subsample {subsample}")
+            for name, by_side in marks.items():
+                figures = (f"{side} {mean(x):.3f} ± {stdev(x):.3f}" for side, x in by_side.items())
+                print(f"  {name:20}", *figures, sep="  ")
+
+
+def command(*arguments: object, **environment: str) -> tuple[float, float, dict]:
+    """A whole command's seconds, its peak memory in MB (on Linux) and its result."""
+    # A child's peak counts its parent's memory at the fork, so a small process goes between.
+    between = (
+        "import resource, subprocess, sys, time; began = time.perf_counter();"
+        "subprocess.run(sys.argv[1:], check=True); print(time.perf_counter() - began,"
+        "resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
+    )
+    line = [sys.executable, "-m", "tokenglass", "vectors", *map(str, arguments), "--json"]
+    result, figures = subprocess.run(
+        [sys.executable, "-c", between, *line],
+        capture_output=True,
+        check=True,
+        env=os.environ | environment,
+    ).stdout.splitlines()
+    seconds, megabytes = map(float, figures.split())
+    return seconds, megabytes, json.loads(result)
+
+
+def scale(text: str) -> None:
+    """Repeating a text brings its rare words over --min-count, so the vocabulary grows as well."""
+    ours(text, 16, 600, epochs=1)
+    for dim in (16, 100):
+        seconds = medians({n: partial(ours, text * n, dim, None) for n in (1, 10)})
+        with tempfile.TemporaryDirectory() as folder:
+            file = Path(folder, "long.txt")
+            file.write_text(text * 10, encoding="utf-8")
+            flags = ["--dim", dim, "--window", 3, "--subsample", 0]
+            _, megabytes, _ = command("train", file, *flags, "--out", file.with_suffix(".bin"))
+        print(
+            f"{dim} dimensions: {seconds[1]:.2f} s, and {seconds[10]:.2f} s for ten times the text "
+            f"({seconds[10] / seconds[1]:.1f} x), in {megabytes:.0f} MB"
+        )
+
+
+def commands(text: str) -> None:
+    """Whole commands, with start-up. The first has to compile."""
+    with tempfile.TemporaryDirectory() as folder:
+        file, cache = Path(folder, "text.txt"), {"NUMBA_CACHE_DIR": folder}
+        file.write_text(text, encoding="utf-8")
+        flags = ["--dim", 16, "--words", 600, "--window", 3, "--subsample", 0]
+        outs = [Path(folder, f"{number}.safetensors") for number in range(4)]
+        cold, *warm = (command("train", file, *flags, "--out", out, **cache)[0] for out in outs)
+        near = [command("near", out, "dog")[0] for out in outs]
+    print(f"train: {cold:.2f} s at first, then {median(warm):.2f} s; near: {median(near):.2f} s")
+
+
+if __name__ == "__main__":
+    checks = {check.__name__: check for check in (learning, speed, quality, scale, commands)}
+    if len(sys.argv) < 2 or not checks.keys() >= set(sys.argv[2:]):
+        sys.exit(__doc__)
+    for name in sys.argv[2:] or checks:
+        print(f"\n{name}: {checks[name].__doc__}")
+        checks[name](Path(sys.argv[1], "stories.txt").read_text(encoding="utf-8"))
