@@ -1,0 +1,1 @@
+"""Prediction is compression: archives that a model writes and reads, and Shannon's game."""
