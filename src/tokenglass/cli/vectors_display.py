@@ -152,9 +152,8 @@ def show_lesson(lesson: results.Lesson) -> None:
 
 def show_pmi(fit: results.PmiFit) -> None:
     rows = table("word", "context", "meet>", "shifted PMI>", "v·u>")
-    for pair in [*fit.sample[: -1 : len(fit.sample) // 10 + 1], fit.sample[-1]]:
-        figures = f"{pair.count:,.1f}", f"{pair.shifted_pmi:+.2f}", f"{pair.dot:+.2f}"
-        rows.add_row(label(pair.word), label(pair.context), *figures)
+    for pair in fit.examples():
+        rows.add_row(*pair.cells())
     console().print(rows)
     console().print(
         f"\nThe correlation is {fit.correlation:.3f}, over the {fit.pairs:,} pairs that meet at "

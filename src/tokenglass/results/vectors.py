@@ -169,6 +169,10 @@ class PmiPair(Result):
     shifted_pmi: float
     dot: float
 
+    def cells(self) -> list[str]:
+        figures = f"{self.count:,.1f}", f"{self.shifted_pmi:+.2f}", f"{self.dot:+.2f}"
+        return [label(self.word), label(self.context), *figures]
+
 
 @dataclass(frozen=True)
 class PmiFit(Picture):
@@ -179,6 +183,10 @@ class PmiFit(Picture):
     pairs: int  # the pairs that meet at least `min_count` times
     correlation: float  # Pearson's, over all of those
     sample: list[PmiPair]  # some of them, drawn at random, the highest PMI first
+
+    def examples(self) -> list[PmiPair]:
+        """About ten pairs, from the highest PMI to the lowest."""
+        return [*self.sample[: -1 : len(self.sample) // 10 + 1], self.sample[-1]]
 
 
 @dataclass(frozen=True)
@@ -194,6 +202,7 @@ class Cloud(Picture):
     vocab_size: int
     selected: str | None = None
     counts: list[int] | None = field(default=None, repr=False)
+    rows: Float[np.ndarray, "word dim"] | None = field(default=None, repr=False)
     neighbours: list[list[Neighbour]] = field(default_factory=list, repr=False)  # in the full space
     replay: list[tuple[Frame, "Cloud"]] = field(default_factory=list, repr=False)  # of training
 

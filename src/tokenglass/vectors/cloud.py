@@ -74,6 +74,7 @@ def make_cloud(
         cloud,
         selected=None if word is None else space.words[space.find(word)],
         counts=[space.census[word] for word in cloud.words] if space.census else None,
+        rows=space.table[ids],
         neighbours=neighbours,
         replay=_replay(cloud, frames) if frames and max(ids) < len(frames[0].vectors) else [],
     )
