@@ -8,14 +8,16 @@ if TYPE_CHECKING:
     from tokenglass.errors import TokenglassError
     from tokenglass.text.reader import stories
     from tokenglass.text.tokenizer import Tokenizer
+    from tokenglass.vectors.vectors import Vectors
 
-__all__ = ["Model", "TokenglassError", "Tokenizer", "load", "stories", "train"]
+__all__ = ["Model", "TokenglassError", "Tokenizer", "Vectors", "load", "stories", "train"]
 
 # Each name is imported when first used, so that `--help` and the tokenizer never wait for JAX.
 _HOMES = {
     "Model": "api",
     "TokenglassError": "errors",
     "Tokenizer": "text.tokenizer",
+    "Vectors": "vectors.vectors",
     "load": "api",
     "stories": "text.reader",
     "train": "api",

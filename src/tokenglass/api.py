@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tokenglass.errors import require
 from tokenglass.files import PathLike
 from tokenglass.inference import generation, scoring
@@ -29,11 +31,14 @@ from tokenglass.results.inspection import (
     Lens,
     Trace,
 )
+from tokenglass.results.labels import piece_text
 from tokenglass.results.training import Training
+from tokenglass.results.vectors import Neighbours
 from tokenglass.store import run as runs
 from tokenglass.store.folder import load_model
 from tokenglass.store.hub import find_model
 from tokenglass.text.tables import Table, read_table
+from tokenglass.vectors.vectors import Vectors
 
 
 def train(
@@ -143,6 +148,15 @@ class Model:
     def contrast(self, first: str, second: str, *, word: str | None = None) -> Contrast:
         """How alike a word's vectors are in two sentences, at each depth."""
         return contrast(self._core, first, second, word)
+
+    def vectors(self) -> Vectors:
+        """The embedding table as word vectors: for neighbours, analogies and the cloud."""
+        texts = [piece_text(self.tokenizer.piece(i)) for i in range(self.tokenizer.vocab_size)]
+        return Vectors.from_embeddings(texts, np.asarray(self.weights["embed"])[: len(texts)])
+
+    def nearest(self, token: str, *, top: int = 10) -> Neighbours:
+        """The tokens whose embeddings are at the smallest angle to that of `token`."""
+        return self.vectors().near(token, top)
 
     def anatomy(self) -> Anatomy:
         """The model's shape, and how many weights each part has."""

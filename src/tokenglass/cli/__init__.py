@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tokenglass.cli import bpe, generate, interventions, readings, score, trace, train
+from tokenglass.cli import bpe, generate, interventions, readings, score, trace, train, vectors
 from tokenglass.cli.output import fail
 from tokenglass.errors import TokenglassError
 
@@ -24,6 +24,7 @@ for command in (
 ):  # fmt: skip
     app.command()(command)
 app.add_typer(bpe.app, name="bpe")
+app.add_typer(vectors.app, name="vectors")
 
 
 def main() -> None:
