@@ -95,10 +95,12 @@ class LetterGame:
     """The experiment of 1951: name the next letter until it is right, and count the guesses."""
 
     def __init__(self, model: LanguageModel, text: Texts, rounds: int, seed: int | None) -> None:
-        lead, covered = choose_passage(text, 3 * rounds, np.random.default_rng(seed))
+        self._random = np.random.default_rng(seed)
+        lead, covered = choose_passage(text, 3 * rounds, self._random)
         self.shown, self._covered = lead, list[str]()
         for is_gap, run in groupby(covered, lambda character: symbol_of(character) == GAP):
-            self._covered += ["".join(run)] if is_gap else run
+            characters = "".join(run)
+            self._covered += [characters] if is_gap else characters
         if self._covered and symbol_of(self._covered[0][0]) == GAP:
             self.shown += self._covered.pop(0)
         del self._covered[rounds:]
@@ -125,8 +127,9 @@ class LetterGame:
         return None
 
     def give_up(self) -> Letter:
-        """Counts as trying the other symbols blindly, which on average takes half of them."""
-        return self._uncover(len(self._wrong) + len(_open(self.question()).options) // 2 + 1)
+        """Counts as trying the other symbols in a random order."""
+        blind = self._random.integers(len(_open(self.question()).options))
+        return self._uncover(len(self._wrong) + int(blind) + 1)
 
     def score(self) -> LetterScore:
         letters = list(self.letters)
