@@ -11,7 +11,7 @@ from jax import Array
 from jaxtyping import Float, Int
 
 from tokenglass.inference.sampling import Sampler, choose
-from tokenglass.model.attention import Cache
+from tokenglass.model.cache import Cache
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.machine import bucket, compiled, require_memory
@@ -39,7 +39,7 @@ class Decoder:
         config = model.config
         self.window = np.tile(prompt[-config.context :].astype(np.int32), (samples, 1))
         self.slots = bucket(max(256, len(prompt) + tokens), config.context)
-        shape = (samples, config.kv_heads, self.slots, config.head_width)
+        shape = (samples * config.kv_heads, self.slots, config.head_width)
         require_memory(
             8 * config.layers * np.prod(shape, dtype=float),
             f"Writing {samples} samples of this length",
@@ -115,7 +115,10 @@ def next_logits(
         resid, caches = read(config, weights, ids, probe, caches, start)
         return caches, unembed(config, weights, resid[-1:], probe)[0]
 
-    return jax.vmap(one)(caches, ids)
+    # Between calls, the samples' heads lie along one axis. XLA then updates the cache in place.
+    caches = jax.tree.map(lambda slots: slots.reshape(len(ids), -1, *slots.shape[1:]), caches)
+    caches, logits = jax.vmap(one)(caches, ids)
+    return jax.tree.map(lambda slots: jax.lax.collapse(slots, 0, 2), caches), logits
 
 
 @partial(compiled, static_argnums=(0, 1), donate_argnums=3)

@@ -1,7 +1,6 @@
 """Attention: the only place in the model where one token hears from another."""
 
 import math
-from typing import NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -9,17 +8,11 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float, Int
 
+from tokenglass.model.cache import Cache, store
 from tokenglass.model.config import Config
 from tokenglass.model.numerics import linear, normalise
 from tokenglass.model.probes import Probe
 from tokenglass.model.weights import Weights
-
-
-class Cache(NamedTuple):
-    """One block's keys and values for the tokens so far, which later tokens cannot change."""
-
-    keys: Array  # kv_head × slot × head_width
-    values: Array
 
 
 def attention(
@@ -43,8 +36,7 @@ def attention(
         q = probe("rot_q", rotate(config, q, positions))
         k = probe("rot_k", rotate(config, k, positions))
     if cache is not None:
-        k = jax.lax.dynamic_update_slice_in_dim(cache.keys, k, positions[0], axis=1)
-        v = jax.lax.dynamic_update_slice_in_dim(cache.values, v, positions[0], axis=1)
+        k, v = store(cache.keys, k, positions[0]), store(cache.values, v, positions[0])
         cache = Cache(k, v)
 
     z = probe("z", attend(q, k, v, positions, probe))
@@ -65,7 +57,8 @@ def attend(
     def grouped(x: Array) -> Array:  # heads that share keys and values go through as one
         return x.reshape(kv_heads, -1, x.shape[-1])
 
-    products = probe("raw_scores", (grouped(q) @ k.mT).reshape(heads, queries, keys))
+    products = jnp.einsum("hqd,hkd->hqk", grouped(q), k)
+    products = probe("raw_scores", products.reshape(heads, queries, keys))
     future = jnp.arange(keys) > positions[:, None]
     scores = probe("scores", jnp.where(future, -jnp.inf, products / math.sqrt(head_width)))
     pattern = probe("pattern", jax.nn.softmax(scores))

@@ -7,7 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Int
 
-from tokenglass.model.attention import Cache, attention
+from tokenglass.model.attention import attention
+from tokenglass.model.cache import Cache
 from tokenglass.model.config import Config
 from tokenglass.model.numerics import NONLINEARITIES, linear, normalise
 from tokenglass.model.probes import Probe, in_block, no_probe
