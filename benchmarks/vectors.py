@@ -20,15 +20,18 @@ from gensim.models import Word2Vec
 from gensim.test.utils import datapath
 
 from tokenglass.text.reader import stories
+from tokenglass.vectors.questions import BUILT_IN
 from tokenglass.vectors.vectors import Vectors
 
 CORES = os.cpu_count()
 WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)*")
 SEEDS = range(5)
+SAME_FLAGS = ["--window", 3, "--subsample", 0, "--epochs", 5]
 
 
 def ours(text: str, dim: int, words: int | None, subsample: float = 0, **flags: int) -> Vectors:
-    return Vectors.train(text, dim=dim, words=words, window=3, subsample=subsample, **flags)
+    same = {"window": 3, "epochs": 5}
+    return Vectors.train(text, dim=dim, words=words, subsample=subsample, **same | flags)
 
 
 def sentences(text: str) -> list[list[str]]:
@@ -68,7 +71,7 @@ def learning(text: str) -> None:
         lines = sentences(corpus)
         deck = iter(np.random.default_rng(0).permutation([w for line in lines for w in line]))
         shuffled = "\n".join(" ".join(next(deck) for _ in line) for line in lines)
-        for flags in ({"window": 3, "subsample": 0}, {}):
+        for flags in ({"window": 3, "subsample": 0, "epochs": 5}, {}):
             train = partial(Vectors.train, dim=16, words=600, **flags)
             runs = [train(corpus, seed=seed) for seed in SEEDS]
             real, noise = runs[0], train(shuffled)
@@ -82,49 +85,45 @@ def learning(text: str) -> None:
             )
 
 
-def speed(text: str, dims: tuple[int, ...] = (16, 100)) -> None:
+def speed(text: str) -> None:
     """From text in memory to vectors, with compiled code at hand."""
     ours(text, 16, 600, epochs=1)
-    for dim in dims:
-        for words in (600, None):
-            seconds = medians(
-                {
-                    "ours": partial(ours, text, dim, words),
-                    "ours, one thread": partial(ours, text, dim, words, threads=1),
-                    "gensim": partial(gensim_in_memory, text, dim, words),
-                    "gensim, one worker": partial(gensim_in_memory, text, dim, words, workers=1),
-                    "gensim, corpus_file": partial(gensim_from_file, text, dim, words),
-                }
-            )
-            best = min(time for name, time in seconds.items() if name.startswith("gensim"))
-            print(
-                f"{dim} dimensions, {words or 'all'} words: {best / seconds['ours']:.1f} x gensim"
-            )
-            print(" ", "; ".join(f"{name} {time:.2f} s" for name, time in seconds.items()))
+    for dim, words in [(16, 600), (100, 600), (100, None)]:
+        seconds = medians(
+            {
+                "ours": partial(ours, text, dim, words),
+                "ours, one thread": partial(ours, text, dim, words, threads=1),
+                "gensim": partial(gensim_in_memory, text, dim, words),
+                "gensim, corpus_file": partial(gensim_from_file, text, dim, words),
+            }
+        )
+        best = min(time for name, time in seconds.items() if name.startswith("gensim"))
+        print(f"{dim} dimensions, {words or 'all'} words: {best / seconds['ours']:.1f} x gensim")
+        print(" ", "; ".join(f"{name} {time:.2f} s" for name, time in seconds.items()))
 
 
-def quality(text: str, dims: tuple[int, ...] = (16, 100)) -> None:
+def quality(text: str) -> None:
     """Mean and standard deviation over five seeds. Both sides are marked by the same code."""
     public = [datapath(name) for name in ("questions-words.txt", "wordsim353.tsv")]
-    for dim in dims:
-        for subsample in (0, 1e-3):
-            marks: dict[str, dict[str, list[float]]] = {}
-            for seed in SEEDS:
-                peer = gensim_in_memory(text, dim, None, subsample=subsample, seed=seed).wv
-                sides = {
-                    "ours": ours(text, dim, None, subsample, seed=seed),
-                    "gensim": Vectors.from_embeddings(peer.index_to_key, peer.vectors),
-                }
-                for side, vectors in sides.items():
-                    for scores in (vectors.evaluate(), vectors.evaluate(*public)):
-                        found = {file.name: file.excluded for file in scores.analogies}
-                        found |= {file.name: file.spearman for file in scores.similarities}
-                        for name, mark in found.items():
-                            marks.setdefault(name, {}).setdefault(side, []).append(mark)
-            print(f"{dim} dimensions, subsample {subsample}")
-            for name, by_side in marks.items():
-                figures = (f"{side} {mean(x):.3f} ± {stdev(x):.3f}" for side, x in by_side.items())
-                print(f"  {name:20}", *figures, sep="  ")
+    for dim, subsample in [(16, 0), (100, 1e-3)]:
+        marks: dict[str, dict[str, list[float]]] = {}
+        for seed in SEEDS:
+            peer = gensim_in_memory(text, dim, None, subsample=subsample, seed=seed).wv
+            sides = {
+                "ours": ours(text, dim, None, subsample, seed=seed),
+                "ours, 16 threads": ours(text, dim, None, subsample, seed=seed, threads=16),
+                "gensim": Vectors.from_embeddings(peer.index_to_key, peer.vectors),
+            }
+            for side, vectors in sides.items():
+                scores = vectors.evaluate(*BUILT_IN, *public)
+                found = {(f.name, f.covered): f.excluded for f in scores.analogies}
+                found |= {(f.name, f.covered): f.spearman for f in scores.similarities}
+                for (name, covered), mark in found.items():
+                    marks.setdefault(f"{name} ({covered})", {}).setdefault(side, []).append(mark)
+        print(f"{dim} dimensions, subsample {subsample}")
+        for name, by_side in marks.items():
+            figures = (f"{side} {mean(x):.3f} ± {stdev(x):.3f}" for side, x in by_side.items())
+            print(f"  {name:28}", *figures, sep="  ")
 
 
 def command(*arguments: object, **environment: str) -> tuple[float, float, dict]:
@@ -154,7 +153,7 @@ def scale(text: str) -> None:
         with tempfile.TemporaryDirectory() as folder:
             file = Path(folder, "long.txt")
             file.write_text(text * 10, encoding="utf-8")
-            flags = ["--dim", dim, "--window", 3, "--subsample", 0]
+            flags = ["--dim", dim, *SAME_FLAGS]
             _, megabytes, _ = command("train", file, *flags, "--out", file.with_suffix(".bin"))
         print(
             f"{dim} dimensions: {seconds[1]:.2f} s, and {seconds[10]:.2f} s for ten times the text "
@@ -167,7 +166,7 @@ def commands(text: str) -> None:
     with tempfile.TemporaryDirectory() as folder:
         file, cache = Path(folder, "text.txt"), {"NUMBA_CACHE_DIR": folder}
         file.write_text(text, encoding="utf-8")
-        flags = ["--dim", 16, "--words", 600, "--window", 3, "--subsample", 0]
+        flags = ["--dim", 16, "--words", 600, *SAME_FLAGS]
         outs = [Path(folder, f"{number}.safetensors") for number in range(4)]
         cold, *warm = (command("train", file, *flags, "--out", out, **cache)[0] for out in outs)
         near = [command("near", out, "dog")[0] for out in outs]

@@ -52,12 +52,14 @@ def train(
     subsample: Annotated[
         float, Option(help="Thin out words that are commoner than about this share; 0 is off.")
     ] = Settings.subsample,
-    epochs: Annotated[int, Option(help="Passes over the text.")] = Settings.epochs,
+    epochs: Annotated[
+        int | None, Option(help="Passes over the text. Default: 5, and up to 50 for a short one.")
+    ] = None,
     learning_rate: Annotated[
         float, Option(help="At the start; it falls to zero.")
     ] = Settings.learning_rate,
     seed: Annotated[int, Option(help="With --threads 1, a run repeats exactly.")] = Settings.seed,
-    threads: Annotated[int | None, Option(help="Default: one for each core.")] = None,
+    threads: Annotated[int | None, Option(help="Default: one a core, up to 16.")] = None,
     method: Annotated[
         Method, Option(help="svd factorises the table of counts instead.")
     ] = Settings.method,

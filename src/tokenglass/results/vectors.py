@@ -160,6 +160,10 @@ class Evaluation(Picture):
     analogies: list[AnalogyScore]  # one for each file
     similarities: list[SimilarityScore]
 
+    def has_scores(self) -> bool:
+        correlations = (file.pearson is not None for file in self.similarities)
+        return any(file.covered for file in self.analogies) or any(correlations)
+
 
 @dataclass(frozen=True)
 class PmiPair(Result):

@@ -21,6 +21,7 @@ from tokenglass.vectors.settings import Settings
 
 Table = Float32[np.ndarray, "word dim"]
 
+PASSES = 5  # over the text, to average out the luck of subsampling
 SAMPLE = 1500  # pairs in the chart
 
 
@@ -28,7 +29,7 @@ def count_pairs(corpus: Corpus, settings: Settings) -> csr_array:
     """How often each word has each other word as its neighbour in an epoch, on average."""
     size = (len(corpus.words),) * 2
     random = np.random.default_rng(settings.seed)
-    passes = settings.epochs if settings.subsample else 1  # only subsampling makes them differ
+    passes = PASSES if settings.subsample else 1  # only subsampling makes them differ
     together = csr_array(size)
     for _ in range(passes):
         stream = corpus.subsampled(settings.subsample, random)

@@ -1,13 +1,15 @@
-"""The dials of training. Their defaults are word2vec's."""
+"""The dials of training. Their defaults are word2vec's, but for more epochs on a short text."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from numbers import Integral, Real
-from typing import Literal, get_args
+from typing import Literal, Self, get_args
 
 from tokenglass.errors import require
 
 Method = Literal["skipgram", "svd"]
+
+ENOUGH = 2_000_000  # words to read, in from 5 to 50 epochs
 
 _WHOLE_NUMBERS = {  # the least and the most of each
     "dim": (1, 10_000),
@@ -29,16 +31,16 @@ class Settings:
     window: int = 5  # how far a word may look to either side
     negatives: int = 5
     subsample: float = 1e-3  # words commoner than about this share are often skipped; 0 is off
-    epochs: int = 5
+    epochs: int | None = None  # None suits the text: see `for_text`
     learning_rate: float = 0.025  # at the start; it falls to zero
     seed: int = 0
-    threads: int | None = None  # None is one for each core
+    threads: int | None = None  # None is one for each core, up to 16
     method: Method = "skipgram"
 
     def __post_init__(self) -> None:
         for name, (least, most) in _WHOLE_NUMBERS.items():
             value = getattr(self, name)
-            if value is None and name in ("words", "threads"):
+            if value is None and name in ("words", "epochs", "threads"):
                 continue
             require(
                 isinstance(value, Integral) and least <= int(value) <= most,
@@ -55,6 +57,10 @@ class Settings:
             self.method in get_args(Method),
             f"--method cannot be {self.method!r}: choose skipgram or svd.",
         )
+
+    def for_text(self, length: int) -> Self:
+        """With the epochs chosen. Five over one short book leave all its vectors nearly alike."""
+        return replace(self, epochs=self.epochs or min(max(math.ceil(ENOUGH / length), 5), 50))
 
 
 def require_rate(rate: float) -> None:

@@ -1,4 +1,4 @@
-"""Skip-gram with negative sampling (Mikolov et al., 2013): one lesson, and a stretch of them.
+"""Skip-gram with negative sampling (Mikolov et al., 2013): one lesson, and a run of them.
 
 Each word has two rows: v for when it is the centre, and u for when it is the context. A lesson
 takes a centre, a neighbour u₊ that really stood beside it, and a few impostors uₖ, and lowers
@@ -9,7 +9,7 @@ takes a centre, a neighbour u₊ that really stood beside it, and a few impostor
 from typing import NamedTuple
 
 import numpy as np
-from jaxtyping import Float32, UInt32
+from jaxtyping import Float32, Int, UInt32
 from numba import njit
 
 from tokenglass.vectors.corpus import BREAK, Stream
@@ -19,6 +19,7 @@ from tokenglass.vectors.lanes import add_scaled, dot, padded
 Row = Float32[np.ndarray, " padded"]
 Table = Float32[np.ndarray, "word padded"]
 
+STRETCH = 16  # positions of the text that are taken in order
 COMMON = 1024  # the words whose context rows each thread has a copy of: see threads.py
 ONE = np.float32(1)
 # Nothing here allocates, so nothing need count references (_nrt) or hold Python's lock.
@@ -64,10 +65,9 @@ def learn(v: Row, contexts: Table, desk: Desk, rate: np.float32) -> float:
 
 
 @njit(cache=True, **FAST)
-def learn_stretch(
+def learn_stretches(
     stream: Stream,
-    start: int,
-    stop: int,
+    starts: Int[np.ndarray, " stretch"],
     window: int,
     urns: Urns,
     vectors: Table,
@@ -76,10 +76,11 @@ def learn_stretch(
     rate: np.float32,
     dice: np.uint64,
 ) -> tuple[float, int]:
-    """A lesson for each neighbour of each centre in the stretch. Returns their loss and number."""
+    """A lesson for each neighbour of each centre in them. Returns their loss and number."""
     loss, likelihood, lessons = 0.0, 1.0, 0
-    for centre in range(start, stop):
-        if stream[centre] == BREAK:
+    for place in range(len(starts) * STRETCH):
+        centre = starts[place // STRETCH] + place % STRETCH
+        if centre >= len(stream) or stream[centre] == BREAK:
             continue
         # The reach is drawn afresh for each centre, so near words are neighbours most often.
         dice, shortfall, _ = _roll(dice, window)

@@ -37,7 +37,7 @@ class Space:
 
         A language model's token for a whole word has a space in front, so that is tried first.
         """
-        for spelling in (word, word.translate(_BLANKS), _plain(word)):
+        for spelling in (word, word.translate(_BLANKS), label(word), _plain(word)):
             for lead in (" ", "␣", "") if spelling[:1].isalpha() else ("",):
                 if (id := self._ids.get(lead + spelling)) is not None:
                     return id

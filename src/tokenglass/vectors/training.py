@@ -5,7 +5,6 @@ import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, replace
-from itertools import pairwise
 
 import numpy as np
 import psutil
@@ -16,6 +15,7 @@ from tokenglass.results.vectors import Counted, Frame, VectorTraining
 from tokenglass.vectors.cloud import SHOWN
 from tokenglass.vectors.corpus import Corpus, read_words
 from tokenglass.vectors.settings import Settings
+from tokenglass.vectors.skipgram import STRETCH
 from tokenglass.vectors.space import Space
 from tokenglass.vectors.threads import ROUND, Learners
 from tokenglass.vectors.trained import Trained
@@ -32,6 +32,7 @@ def train(
     corpus = read_words(text, settings)
     _require_memory(len(corpus.words), settings.dim)
     sizes = (len(corpus.words), sum(corpus.census.values()), int(corpus.counts.sum()))
+    settings = settings.for_text(int(corpus.counts.sum()))
     yield Counted(corpus.words, *sizes)
     yield from (notices := corpus.notices())
 
@@ -62,7 +63,8 @@ class SkipGram:
     """Passes over the text, at a rate that falls in a straight line to zero."""
 
     def __init__(self, corpus: Corpus, settings: Settings) -> None:
-        self.corpus, self.settings = corpus, settings
+        assert settings.epochs
+        self.corpus, self.settings, self.epochs = corpus, settings, settings.epochs
         self.random = np.random.default_rng(settings.seed)
         self.learners = Learners(corpus, settings, self.random)
         self.losses: list[float] = []
@@ -71,7 +73,7 @@ class SkipGram:
     def frames(self) -> Iterator[Frame]:
         with ThreadPoolExecutor(len(self.learners.desks), "tokenglass") as pool:
             yield self._untrained(pool)
-            for epoch in range(self.settings.epochs):
+            for epoch in range(self.epochs):
                 yield from self._epoch(pool, epoch)
 
     def tables(self) -> tuple[np.ndarray, np.ndarray]:
@@ -82,7 +84,7 @@ class SkipGram:
         """Lessons at a rate of zero measure the loss and move nothing."""
         stream = self.corpus.stream
         first = int(np.argmax((stream[:-1] >= 0) & (stream[1:] >= 0)))  # that has a neighbour
-        loss, pairs = self.learners.round(pool, stream, first, min(first + 1000, len(stream)), 0)
+        loss, pairs = self.learners.round(pool, stream, first + STRETCH * np.arange(64), 0)
         self.losses.append(loss / pairs)
         return self._frame(0, loss / pairs)
 
@@ -90,12 +92,13 @@ class SkipGram:
         stream = self.corpus.subsampled(self.settings.subsample, self.random)
         frames = max(FRAMES, math.ceil(len(stream) / FRAME_SIZE))
         rounds = math.ceil(len(stream) / frames / ROUND)  # in each frame
-        cuts = np.linspace(0, len(stream), frames * rounds + 1, dtype=int).tolist()
+        # In the text's own order, the vectors would lean towards whatever they read last.
+        order = self.random.permutation(np.arange(0, len(stream), STRETCH))
         totals = np.zeros((frames, 2))  # of the loss and of the pairs
-        for index, (start, stop) in enumerate(pairwise(cuts)):
-            progress = (epoch + (start + stop) / 2 / len(stream)) / self.settings.epochs
+        for index, starts in enumerate(np.array_split(order, frames * rounds)):
+            progress = (epoch + (index + 0.5) / (frames * rounds)) / self.epochs
             rate = self.settings.learning_rate * (1 - progress)
-            totals[index // rounds] += self.learners.round(pool, stream, start, stop, rate)
+            totals[index // rounds] += self.learners.round(pool, stream, starts, rate)
             loss, pairs = totals[index // rounds]
             require(
                 math.isfinite(loss),
@@ -111,7 +114,7 @@ class SkipGram:
 
     def _frame(self, epochs: float, loss: float) -> Frame:
         vectors = self.learners.vectors[:, : self.settings.dim].copy()
-        return Frame(epochs, epochs / self.settings.epochs, float(loss), vectors)
+        return Frame(epochs, epochs / self.epochs, float(loss), vectors)
 
 
 def _require_memory(words: int, dim: int) -> None:

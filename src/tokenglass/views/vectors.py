@@ -128,7 +128,7 @@ def evaluation_page(evaluation: Evaluation) -> Page:
     def columns(first: str, *figures: str) -> dict[str, str]:
         return {first: "text"} | dict.fromkeys(["covered", *figures], "number")
 
-    blocks: list[Block] = [chart_of(evaluation)]
+    blocks: list[Block] = [chart_of(evaluation)] if evaluation.has_scores() else []
     for file in evaluation.analogies:
         rows = [score.cells() for score in (file, *file.sections)]
         blocks += [

@@ -3,6 +3,7 @@
 import math
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
 
 import altair as alt
 import numpy as np
@@ -104,6 +105,7 @@ def lesson_chart(lesson: Lesson, look: Look) -> alt.Chart:
 
 @chart.register(Evaluation)
 def evaluation_chart(evaluation: Evaluation, look: Look) -> alt.VConcatChart:
+    require(evaluation.has_scores(), "Too few questions are covered to chart: give others.")
     sections = [score for file in evaluation.analogies for score in (file, *file.sections)]
     shares = [
         (token_key(k, "") + score.name, scoring, getattr(score, scoring))
@@ -117,7 +119,6 @@ def evaluation_chart(evaluation: Evaluation, look: Look) -> alt.VConcatChart:
         for kind, value in [("Spearman", file.spearman), ("Pearson", file.pearson)]
         if value is not None
     ]
-    require(shares or correlations, "Too few questions are covered to chart: use other questions.")
     panels = [
         _grouped(rows, axis, [look.accent, look.warm, look.muted], look).properties(title=name)
         for name, axis, rows in [
@@ -141,7 +142,7 @@ def _grouped(
         alt.YOffset("kind:N", sort=None),
         alt.Color("kind:N", sort=None, title=None).scale(range=colours),
     )
-    return bars.properties(width=width, height=12 * len(rows))
+    return bars.properties(width=width, height=alt.Step(11))
 
 
 @chart.register(PmiFit)
@@ -160,7 +161,7 @@ def pmi_chart(fit: PmiFit, look: Look) -> alt.LayerChart:
         f"The correlation is {fit.correlation:.3f} over {fit.pairs:,} pairs, of which "
         f"{len(fit.sample):,} are drawn. On the line, the two are equal."
     )
-    side = min(look.width, 440)
+    look = replace(look, width=(side := min(look.width, 440)))
     both = alt.LayerChart(layer=[dots, equal]).encode(x, y)
     return both.properties(width=side, height=side, title=title("Dot products", look, note))
 

@@ -20,9 +20,7 @@ export function panel(onPick, onSearch) {
   const element = h("div.cloud-panel", input, heading, h("div.cloud-list", lines), row);
 
   function pick(entry) {
-    if (!entry || entry.index >= cloud.words.length) return;
-    input.value = "";
-    onPick(entry.index);
+    if (entry && entry.index < cloud.words.length) onPick(entry.index);
   }
 
   function list(name, note, entries) {
@@ -61,7 +59,7 @@ export function panel(onPick, onSearch) {
     if (input.value) return search();
     if (index < 0) {
       const spread = new Set(range(LINES).map((n) => Math.floor((words.length * (n + 1)) / 24)));
-      return list("No word selected", "Click one in the cloud, or try these.", [...spread].map(entry));
+      return list("No word selected", "Click one, or try these.", [...spread].map(entry));
     }
     const often = counts ? `Its count is ${count(counts[index])}. ` : "";
     const note = `${often}Its nearest by cosine, in all ${count(dim)} dimensions:`;
@@ -73,7 +71,7 @@ export function panel(onPick, onSearch) {
     event.stopPropagation(); // a notebook has uses of its own for letters
     if (event.key === "Enter" && input.value && !event.isComposing) pick(listed[0]);
   };
-  return { element, show, load: (next) => (cloud = next) };
+  return { element, show, load: (next) => (cloud = next), endSearch: () => (input.value = "") };
 }
 
 /** The words that hold `query`: the word itself first, and then those that begin with it. */

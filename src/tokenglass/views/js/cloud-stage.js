@@ -120,7 +120,8 @@ export function stage(onPick) {
     move: redrawn((numbers, axes) => {
       const to = words.map((_, i) => range(3).map((k) => (k < axes ? numbers[i * axes + k] : 0)));
       const jump = !points.length || matchMedia("(prefers-reduced-motion: reduce)").matches;
-      [points, glide] = jump ? [to, null] : [points, { from: points, to, began: performance.now() }];
+      glide = jump ? null : { from: points, to, began: performance.now() };
+      if (jump) points = to;
     }),
     /** Slides the selected point to the middle, if a zoom has left it outside. */
     reveal: redrawn(() => {

@@ -18,7 +18,7 @@ export async function render(element, data, { onSelect } = {}) {
 
   const view = stage(choose);
   const side = panel(choose, (matches) => (matches ? view.mark(-1, matches) : show(selected)));
-  const player = replay((points, variance) => place(points, variance));
+  const player = replay(place);
   const caption = h("p.note");
   const button = (text, name, onclick) => h("button", { "aria-label": name, onclick }, text);
   const solid = button("3-D", "3-D", () => flatten(false));
@@ -36,9 +36,14 @@ export async function render(element, data, { onSelect } = {}) {
   const picture = h("div", tools, view.element, player.element, caption);
   element.append(h("div.cloud", h("div", picture, side.element)));
 
-  function choose(index) {
+  function goTo(index) {
+    side.endSearch();
     show(index);
     view.reveal();
+  }
+
+  function choose(index) {
+    goTo(index);
     onSelect?.(cloud.words[index] ?? null);
   }
 
@@ -81,10 +86,8 @@ export async function render(element, data, { onSelect } = {}) {
   }
 
   function select(word) {
-    const index = cloud.words.indexOf(word);
-    show(index);
-    view.reveal();
-    return index >= 0;
+    goTo(cloud.words.indexOf(word));
+    return selected >= 0;
   }
 
   await update(data);

@@ -95,6 +95,7 @@ function working(data, rows, moves) {
     from(MOVE, "span.number", "verdict after"),
   ];
   const after = from(MOVE, "span", ", and ", h("b", data.loss_after.toFixed(3)), " after the move");
+  const total = ["The loss is ", h("b", data.loss.toFixed(3)), " nats", after, "."];
   const moved = [data.centre, ...data.verdicts.map((verdict) => verdict.word)].map((word, k) =>
     h("div", name(word, k ? "added to u" : "added to v"), strip(moves[k], stride)),
   );
@@ -104,7 +105,7 @@ function working(data, rows, moves) {
     lookup(data.id, data.vocab_size, rows[0], reach),
     h("div.lesson-verdicts", h("div.headings", headings), verdicts),
     legend(DIVERGING, "Numbers in the rows", ticks(reach)),
-    from(VERDICTS, "p.lesson-loss", "The loss is ", h("b", data.loss.toFixed(3)), " nats", after, "."),
+    from(VERDICTS, "p.lesson-loss", total),
     from(MOVE, "div.lesson-moves", moved, legend(DIVERGING, "Numbers in the moves", ticks(stride))),
   ];
 }
