@@ -5,7 +5,7 @@ import sys
 
 import typer
 
-from tokenglass.cli import bpe, generate, interventions, readings, score, trace, train, vectors
+from tokenglass.cli import bpe, generate, interventions, lab, readings, score, trace, train, vectors
 from tokenglass.cli.output import fail
 from tokenglass.errors import TokenglassError
 
@@ -18,7 +18,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 for command in (
-    train.train, generate.generate, score.score, trace.trace,
+    train.train, lab.lab, generate.generate, score.score, trace.trace,
     readings.lens, readings.attribute, readings.heads, readings.contrast, readings.info,
     interventions.ablate, interventions.patch,
 ):  # fmt: skip
