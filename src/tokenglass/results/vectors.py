@@ -1,6 +1,6 @@
 """Results of word vectors, and what their training reports as it goes."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -46,7 +46,8 @@ class VectorTraining(Picture):
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        return cls(**fields | {"curve": [(epochs, loss) for epochs, loss in fields["curve"]]})
+        run = cls(**fields)
+        return replace(run, curve=[(epochs, loss) for epochs, loss in run.curve])
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,13 @@ from jaxtyping import Float32
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import extending
 
 LANES = 16  # float32 numbers in a cache line
 BLOCK = ir.VectorType(ir.FloatType(), LANES)
 ROW = types.float32[::1]
 FAST = ("fast",)
+intrinsic: Any = extending.intrinsic  # its stubs expect a caller to pass the first argument
 
 
 def padded(table: Float32[np.ndarray, "word dim"]) -> Float32[np.ndarray, "word padded"]:

@@ -70,7 +70,7 @@ def _rows(text: str) -> Iterator[tuple[int, str, list[str]]]:
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
     lines = [(number, line) for number, line in lines if line.strip(",;") and line[0] != "#"]
     last = lines[-1][1] if lines else ""
-    delimiter = next((mark for mark in "\t;," if last.count(mark) >= 2), None)
+    delimiter = next((mark for mark in "\t;," if last.count(mark) >= 2), "")
     for number, line in lines:
         delimited = delimiter and delimiter in line
         cells = (

@@ -6,7 +6,7 @@ takes a centre, a neighbour u₊ that really stood beside it, and a few impostor
     L = −ln σ(v·u₊) − Σₖ ln σ(−v·uₖ)
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from jaxtyping import Float32, Int, UInt32
@@ -20,10 +20,9 @@ Row = Float32[np.ndarray, " padded"]
 Table = Float32[np.ndarray, "word padded"]
 
 STRETCH = 16  # positions of the text that are taken in order
-COMMON = 1024  # the words whose context rows each thread has a copy of: see threads.py
 ONE = np.float32(1)
 # Nothing here allocates, so nothing need count references (_nrt) or hold Python's lock.
-FAST = {"nogil": True, "_nrt": False, "error_model": "numpy", "fastmath": {"contract", "arcp"}}
+FAST: Any = {"nogil": True, "_nrt": False, "error_model": "numpy", "fastmath": {"contract", "arcp"}}
 
 
 class Desk(NamedTuple):
@@ -32,19 +31,20 @@ class Desk(NamedTuple):
     rows: UInt32[np.ndarray, " verdict"]  # of the contexts: the neighbour's, then the impostors'
     pulls: Float32[np.ndarray, " verdict"]
     move: Row
-    copies: int  # where in the contexts its own copies of the first COMMON rows begin
+    common: int  # it has its own copies of this many rows of the contexts: see threads.py
+    copies: int  # where in the contexts they begin
 
 
-def new_desk(negatives: int, dim: int, copies: int = 0) -> Desk:
+def new_desk(negatives: int, dim: int, common: int = 0, copies: int = 0) -> Desk:
     # Whole cache lines, for two threads that write to one line take turns at it.
     rows, pulls = padded(np.zeros((2, 1 + negatives)))[:, : 1 + negatives]
-    return Desk(rows.view(np.uint32), pulls, padded(np.zeros((1, dim)))[0], copies)
+    return Desk(rows.view(np.uint32), pulls, padded(np.zeros((1, dim)))[0], common, copies)
 
 
 @njit(cache=True, forceinline=True, **FAST)
 def learn(v: Row, contexts: Table, desk: Desk, rate: np.float32) -> float:
     """One step down the gradient of L, for the rows on the desk. Returns exp(−L) before it."""
-    rows, pulls, move, _ = desk
+    rows, pulls, move = desk.rows, desk.pulls, desk.move
     likelihood = 1.0
     for k in range(len(rows)):
         pulls[k] = dot(v, contexts[rows[k]])
@@ -107,7 +107,7 @@ def learn_stretches(
 
 @njit(forceinline=True, **FAST)
 def _row(word: int, desk: Desk) -> int:
-    return word + desk.copies * (word < COMMON)
+    return word + desk.copies * (word < desk.common)
 
 
 @njit(forceinline=True, **FAST)

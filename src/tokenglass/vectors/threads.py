@@ -19,8 +19,9 @@ from tokenglass.vectors.corpus import Corpus, Stream
 from tokenglass.vectors.impostors import fill_urns, impostor_chances
 from tokenglass.vectors.lanes import padded
 from tokenglass.vectors.settings import Settings
-from tokenglass.vectors.skipgram import COMMON, STRETCH, learn_stretches, new_desk
+from tokenglass.vectors.skipgram import STRETCH, learn_stretches, new_desk
 
+COMMON = 1024  # the words whose context rows each thread has a copy of
 ROUND = 32_000  # positions of the text between poolings, at most
 RECRUIT = 400_000  # positions, after which one more thread joins
 MOST_THREADS = 16  # by default: each one lengthens the pooling, while all the others wait
@@ -39,7 +40,9 @@ class Learners:
         self.rows = padded(np.zeros((words + threads * common, dim), np.float32))
         self.contexts = self.rows[:words]
         self.copies = self.rows[words:].reshape(threads, common, -1)
-        self.desks = [new_desk(settings.negatives, dim, words + t * common) for t in range(threads)]
+        self.desks = [
+            new_desk(settings.negatives, dim, common, words + t * common) for t in range(threads)
+        ]
         self.urns = fill_urns(impostor_chances(corpus.counts))
         self.window, self.random = settings.window, random
         self.read = 0  # positions so far

@@ -127,7 +127,9 @@ def evaluation_chart(evaluation: Evaluation, look: Look) -> alt.VConcatChart:
         ]
         if rows
     ]
-    return alt.VConcatChart(vconcat=panels).resolve_scale(color="independent")
+    return alt.VConcatChart(vconcat=panels).resolve_scale(
+        color="independent", yOffset="independent"
+    )
 
 
 def _grouped(
