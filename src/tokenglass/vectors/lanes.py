@@ -10,9 +10,8 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float32
 from llvmlite import ir
-from numba import types
+from numba import extending, types
 from numba.core import cgutils
-from numba import extending
 
 LANES = 16  # float32 numbers in a cache line
 BLOCK = ir.VectorType(ir.FloatType(), LANES)
