@@ -31,11 +31,19 @@ def new_game(
     seed: int | None = None,
 ) -> "TokenGame | LetterGame":
     """A game on a passage drawn from `text`. A short text gives fewer rounds."""
+    check_rules(by, rounds, seed)
+    if by == "token":
+        return TokenGame(model, text, rounds or 10, seed)
+    return LetterGame(model, text, rounds or 40, seed)
+
+
+def check_rules(by: Unit, rounds: int | None, seed: int | None) -> None:
     require(by in ("token", "char"), f"--by is {by!r}: use token or char.")
-    rounds = {"token": 10, "char": 40}[by] if rounds is None else rounds
-    require(1 <= rounds <= MOST_ROUNDS, f"--rounds is {rounds}: use 1 to {MOST_ROUNDS:,}.")
+    require(
+        rounds is None or 1 <= rounds <= MOST_ROUNDS,
+        f"--rounds is {rounds}: use 1 to {MOST_ROUNDS:,}.",
+    )
     require(seed is None or seed >= 0, f"--seed is {seed}: use 0 or more.")
-    return (TokenGame if by == "token" else LetterGame)(model, text, rounds, seed)
 
 
 class TokenGame:

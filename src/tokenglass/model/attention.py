@@ -10,6 +10,9 @@ from jaxtyping import Float, Int
 
 from tokenglass.model.cache import Cache, store
 from tokenglass.model.config import Config
+from tokenglass.model.exact import attention as exact
+from tokenglass.model.exact import cache as exact_cache
+from tokenglass.model.exact.grid import or_exactly
 from tokenglass.model.numerics import linear, normalise
 from tokenglass.model.probes import Probe
 from tokenglass.model.weights import Weights
@@ -36,13 +39,18 @@ def attention(
         q = probe("rot_q", rotate(config, q, positions))
         k = probe("rot_k", rotate(config, k, positions))
     if cache is not None:
-        k, v = store(cache.keys, k, positions[0]), store(cache.values, v, positions[0])
-        cache = Cache(k, v)
+        k, v = cache = remember(cache, k, v, positions[0])
 
     z = probe("z", attend(q, k, v, positions, probe))
     return join_heads(weights["output"], z, probe), cache
 
 
+@or_exactly(exact_cache.remember)
+def remember(cache: Cache, k: Array, v: Array, start: Int[Array, ""]) -> Cache:
+    return Cache(store(cache.keys, k, start), store(cache.values, v, start))
+
+
+@or_exactly(exact.attend)
 def attend(
     q: Float[Array, "head query head_width"],
     k: Float[Array, "kv_head key head_width"],
@@ -77,6 +85,7 @@ def join_heads(
     return linear(weights, z.swapaxes(0, 1).reshape(length, -1))
 
 
+@or_exactly(exact.rotate)
 def rotate(
     config: Config, x: Float[Array, "head pos head_width"], positions: Int[Array, " pos"]
 ) -> Float[Array, "head pos head_width"]:

@@ -10,7 +10,7 @@ from jaxtyping import Float, Int
 from tokenglass.model.attention import attention
 from tokenglass.model.cache import Cache
 from tokenglass.model.config import Config
-from tokenglass.model.numerics import NONLINEARITIES, linear, normalise
+from tokenglass.model.numerics import bend, linear, match, normalise
 from tokenglass.model.probes import Probe, in_block, no_probe
 from tokenglass.model.weights import Weights
 
@@ -86,12 +86,11 @@ def mlp(
     config: Config, weights: Weights, x: Float[Array, "pos width"], probe: Probe
 ) -> Float[Array, "pos width"]:
     """Each token thinks alone: its vector is widened, bent and squeezed back to size."""
-    bend = NONLINEARITIES[config.mlp]
     wide = probe("mlp_pre", linear(weights["widen"], x))
     if config.mlp == "gated":
-        wide = wide * bend(probe("mlp_gate", linear(weights["gate"], x)))
+        wide = wide * bend(config.mlp, probe("mlp_gate", linear(weights["gate"], x)))
     else:
-        wide = bend(wide)
+        wide = bend(config.mlp, wide)
     return linear(weights["narrow"], probe("mlp_post", wide))
 
 
@@ -101,4 +100,4 @@ def unembed(
     if config.norm_place == "before":
         resid = probe("final_norm", normalise(config, weights["final_norm"], resid))
     table = weights["embed" if config.tied else "unembed"]
-    return probe("logits", jnp.einsum("pw,vw->pv", resid, table))
+    return probe("logits", match(resid, table))

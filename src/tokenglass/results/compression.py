@@ -9,6 +9,13 @@ Stage = Literal["compressing", "checking", "comparing", "decompressing"]
 Method = Literal["stored", "learned", "model"]
 Holds = Literal["nothing", "weights", "fingerprint", "name"]
 
+_NEEDS = {
+    "nothing": "The archive is self-contained, and every byte of it is counted.",
+    "weights": "The archive holds a copy of the model, and needs nothing else.",
+    "fingerprint": "The archive opens only with {model} as it is now: do not train or delete it.",
+    "name": "The archive names {model} and its revision, and needs that model to open.",
+}
+
 
 @dataclass(frozen=True)
 class Progressed(Result):
@@ -21,7 +28,7 @@ class Progressed(Result):
 
 @dataclass(frozen=True)
 class Rival(Result):
-    """An ordinary compressor, on the same file."""
+    """What a compressor made of the file."""
 
     name: str
     bytes: int
@@ -46,6 +53,30 @@ class Compression(Picture):
     break_even_bytes: int | None  # of such text, from which the weights pay against the best rival
     seconds: float
     data: bytes | None = field(repr=False, default=None)  # the archive, unless it went to a file
+
+    def sizes(self) -> list[Rival]:
+        """Ours among the rivals', smallest first."""
+        coded = self.archive_bytes - (self.model_bytes if self.holds == "weights" else 0)
+        ours = [Rival("tokenglass", coded, self.bits_per_byte)]
+        if self.model_bytes:
+            whole = coded + self.model_bytes
+            ours.append(Rival("with its model", whole, self.bits_per_byte_with_model))
+        return sorted([*ours, *self.rivals], key=lambda size: size.bytes)
+
+    def remarks(self) -> list[str]:
+        """What the archive needs in order to open, and whether its model was worth it."""
+        model = self.model or "its model"
+        remarks = [_NEEDS[self.holds].format(model=model)]
+        if self.method == "stored":
+            remarks.append("Predicting saved nothing, so the bytes are stored as they were.")
+        elif self.break_even_bytes:
+            remarks.append(
+                f"The model takes {self.model_bytes:,} bytes. At these rates it pays for itself "
+                f"against {self.rivals[0].name} from {self.break_even_bytes:,} bytes of such text."
+            )
+        elif self.model_bytes and self.rivals:
+            remarks.append(f"On such data the model never pays: {self.rivals[0].name} does better.")
+        return remarks
 
 
 @dataclass(frozen=True)

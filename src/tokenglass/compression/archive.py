@@ -1,0 +1,165 @@
+"""`compress` and `decompress`."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, BinaryIO
+
+from tokenglass.compression import format
+from tokenglass.compression.blocks import Coder, Tell, chunks, decode_blocks, encode_blocks
+from tokenglass.compression.format import DamageError, Header
+from tokenglass.compression.learner.loop import Learner
+from tokenglass.compression.places import Source, held, path_of, reading, writing
+from tokenglass.compression.rivals import bits_a_byte, break_even, measure_rivals
+from tokenglass.errors import TokenglassError, require
+from tokenglass.files import PathLike
+from tokenglass.results.compression import Compression, Decompression, Method, Progressed, Stage
+
+if TYPE_CHECKING:
+    from tokenglass.compression.models import Named
+
+Listener = Callable[[Progressed], object] | None
+
+SUFFIX = ".tg"
+
+
+def compress(
+    source: Source,
+    out: PathLike | None = None,
+    *,
+    model: "Named | None" = None,
+    fingerprint: bool = False,
+    compare: bool = True,
+    on_event: Listener = None,
+) -> Compression:
+    """Writes an archive of a file, by default as FILE.tg, and checks that it opens.
+
+    Bytes with no `out` give their archive as `data`. With no `model` the archive is self-contained.
+    A run goes into the archive, or only its `fingerprint`; a hub model goes in by name.
+    """
+    began, file = time.perf_counter(), path_of(source)
+    require(model is not None or not fingerprint, "--fingerprint is of a model: give --model.")
+    target = Path(out) if out else file and Path(f"{file}{SUFFIX}")
+    with reading(source) as original, writing(target, source) as archive:
+        size = format.length_of(original)
+        coder, header, model_bytes = _prepare(model, fingerprint, size)
+        format.write_header(archive, header)
+        read = encode_blocks(coder, original, archive, _teller(on_event, "compressing", size))
+        require(
+            read == size, f"{file} changed while it was being read: try again when it is still."
+        )
+        any_coded = _check(archive, header, coder, _teller(on_event, "checking", size))
+        rivals = []
+        if compare:
+            rivals = measure_rivals(chunks(original, 1 << 18, _teller(on_event, "comparing", size)))
+        archive_bytes = format.length_of(archive)
+    coded = archive_bytes - (model_bytes if header.holds == "weights" else 0)
+    return Compression(
+        file=file and str(file),
+        archive=target and str(target),
+        method=_method(header, any_coded),
+        model=_name(model),
+        holds=header.holds,
+        original_bytes=size,
+        archive_bytes=archive_bytes,
+        model_bytes=model_bytes,
+        bits_per_byte=bits_a_byte(coded, size),
+        bits_per_byte_with_model=bits_a_byte(coded + model_bytes, size),
+        rivals=rivals,
+        break_even_bytes=break_even(size, coded, model_bytes, rivals),
+        seconds=time.perf_counter() - began,
+        data=held(archive),
+    )
+
+
+def decompress(
+    source: Source,
+    out: PathLike | None = None,
+    *,
+    model: "Named | None" = None,
+    on_event: Listener = None,
+) -> Decompression:
+    """Restores the original, by default under the archive's name without .tg.
+
+    Bytes with no `out` give the original as `data`. `model` is for an archive that holds only a
+    fingerprint, or to use a folder in place of the hub.
+    """
+    began, file = time.perf_counter(), path_of(source)
+    name = str(file or "The archive")
+    try:
+        with reading(source) as archive:
+            header, archive_bytes = format.read_header(archive, name), format.length_of(archive)
+            target = Path(out) if out else file and _without_suffix(file)
+            with writing(target, source) as original:
+                coder, used = _reopen(header, model, name)
+                tell = _teller(on_event, "decompressing", header.size)
+                any_coded = decode_blocks(coder, archive, header.size, original.write, tell)
+    except DamageError:
+        raise TokenglassError(
+            f"{name} is truncated or damaged, and nothing was written: get another copy of it."
+        ) from None
+    return Decompression(
+        archive=file and str(file),
+        file=target and str(target),
+        method=_method(header, any_coded),
+        model=used,
+        original_bytes=header.size,
+        archive_bytes=archive_bytes,
+        seconds=time.perf_counter() - began,
+        data=held(original),
+    )
+
+
+def _prepare(model: "Named | None", fingerprint: bool, size: int) -> tuple[Coder, Header, int]:
+    if model is None:
+        return Learner(), Header("nothing", size, b""), 0
+    from tokenglass.compression import models  # JAX is slow to import
+
+    kept = models.keep(model, fingerprint)
+    return kept.coder, Header(kept.holds, size, kept.section), kept.weighs
+
+
+def _reopen(header: Header, model: "Named | None", archive: str) -> tuple[Coder, str | None]:
+    if header.holds == "nothing":
+        return Learner(), None
+    from tokenglass.compression import models
+
+    used = {"weights": None, "fingerprint": _name(model)}
+    name = models.pinned(header)[0] if header.holds == "name" else used[header.holds]
+    return models.reopen(header, model, archive), name
+
+
+def _check(archive: BinaryIO, header: Header, coder: Coder, tell: Tell) -> bool:
+    """Decodes what was written, from its first byte, as `decompress` will."""
+    try:
+        format.expect(format.read_header(archive, "The new archive") == header)
+        return decode_blocks(coder, archive, header.size, lambda _: None, tell)
+    except DamageError:
+        raise TokenglassError(
+            "The new archive did not give the original back, so it was not kept: check the disk "
+            "and the memory, and report this as a fault."
+        ) from None
+
+
+def _teller(on_event: Listener, stage: Stage, total: int) -> Tell:
+    def tell(done: int) -> None:
+        if on_event:
+            on_event(Progressed(stage, done, total))
+
+    tell(0)
+    return tell
+
+
+def _method(header: Header, any_coded: bool) -> Method:
+    if not any_coded:
+        return "stored"
+    return "learned" if header.holds == "nothing" else "model"
+
+
+def _name(model: "Named | None") -> str | None:
+    return None if model is None or isinstance(model, tuple) else str(model)
+
+
+def _without_suffix(file: Path) -> Path:
+    require(file.suffix.lower() == SUFFIX, f"{file} does not end in .tg: name the output with -o.")
+    return file.with_suffix("")
