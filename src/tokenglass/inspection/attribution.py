@@ -1,5 +1,7 @@
 """The stream is a sum of what each part wrote, and so a logit is a sum too."""
 
+from collections.abc import Callable
+
 import numpy as np
 from jaxtyping import Float
 
@@ -15,19 +17,36 @@ WRITERS = ("resid_pre", "result", "attn_out", "resid_mid", "mlp_out", "resid_pos
 def attribute(
     model: LanguageModel, text: str, target: Target | None = None, versus: Target | None = None
 ) -> Attribution:
-    """Walks down from the logit, carrying the direction in the stream that raises it."""
-    config, weights = model.config, model.weights
     prompt = read_prompt(model, text)
     activations, logits = record(model, prompt, WRITERS)
     wanted = int(logits.argmax()) if target is None else single_token(model, target)
     rival = None if versus is None else single_token(model, versus)
 
+    def written(layer: int, name: str) -> Float[np.ndarray, "*head width"]:
+        return activations[f"blocks.{layer}.{name}"][..., -1, :]
+
+    return split_logit(model, prompt.tokens, written, logits, wanted, rival)
+
+
+def split_logit(
+    model: LanguageModel,
+    tokens: list[str],
+    written: Callable[[int, str], Float[np.ndarray, "*head width"]],
+    logits: Float[np.ndarray, " vocab"],
+    wanted: int,
+    rival: int | None = None,
+) -> Attribution:
+    """Walks down from the logit, carrying the direction in the stream that raises it.
+
+    `written(layer, name)` gives one of the WRITERS, at the last of `tokens`.
+    """
+    config, weights = model.config, model.weights
     table = np.asarray(weights["embed" if config.tied else "unembed"])
     direction = table[wanted].astype(np.float64) - (0 if rival is None else table[rival])
     biases = 0.0
 
     def last(layer: int, name: str) -> Float[np.ndarray, "*head width"]:
-        return activations[f"blocks.{layer}.{name}"][..., -1, :].astype(np.float64)
+        return written(layer, name).astype(np.float64)
 
     def add_bias(part: Weights) -> None:
         nonlocal biases
@@ -52,10 +71,11 @@ def attribute(
         if config.norm_place == "after":
             pass_through(block["attn_norm"], last(layer, "resid_pre") + last(layer, "attn_out"))
         heads[layer] = last(layer, "result") @ direction
-        add_bias(block["attn"]["output"])
+        if last(layer, "attn_out").any():  # a block that is switched off adds no bias either
+            add_bias(block["attn"]["output"])
 
     return Attribution(
-        tokens=prompt.tokens,
+        tokens=tokens,
         target=token_text(model, wanted),
         versus=None if rival is None else token_text(model, rival),
         total=float(logits[wanted] - (0 if rival is None else logits[rival])),

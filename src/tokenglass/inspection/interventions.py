@@ -19,6 +19,7 @@ from tokenglass.inspection.prompt import (
 )
 from tokenglass.inspection.replay import Swap, Swaps, replay
 from tokenglass.inspection.tracing import Activations, record
+from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.machine import TOKENS_PER_CORE, across_cores
 from tokenglass.results.inspection import Effects, Intervention
@@ -167,32 +168,15 @@ def switch_off(
     versus: Target | None,
 ) -> Intervention:
     """Ablates several parts together: "9.6" is a head, "9.mlp" an MLP and "9" a whole block."""
-    config = model.config
-    masks: dict[int, dict[str, np.ndarray]] = {}
-    for part in parts:
-        match = PART_NAME.fullmatch(part)
-        if match is None:
-            raise TokenglassError(
-                f"{part!r} names no part: write 1.2 for a head, 1.mlp for an MLP or 1 for a block."
-            )
-        layer, kind = int(match[1]), match[2]
-        require_index("layer", layer, config.layers)
-        blank = {"z": np.zeros((1, config.heads, 1, 1), bool)} | {
-            name: np.zeros((1, 1, 1), bool) for name in SITES["block"]
-        }
-        marks = masks.setdefault(layer, blank)
-        if kind in (None, "mlp"):
-            for name in SITES["mlp" if kind else "block"]:
-                marks[name][:] = True
-        else:
-            require_index("head", int(kind), config.heads)
-            marks["z"][0, int(kind)] = True
-
+    masks = part_masks(model.config, parts)
     base = Pass.of(model, text)
     measure, values = _measure(model, base, target, versus), _ablated(base, how)
     swaps = {
-        layer: {name: Swap(mask, base.padded(values(layer, name))) for name, mask in marks.items()}
-        for layer, marks in masks.items()
+        layer: {
+            name: Swap(mask[None], base.padded(values(layer, name))) for name, mask in marks.items()
+        }
+        for layer, marks in enumerate(masks)
+        if any(mask.any() for mask in marks.values())
     }
     logits, baseline = base.replayed(model, swaps)[0], float(measure(base.logits))
     return Intervention(
@@ -205,6 +189,30 @@ def switch_off(
         before=candidates(model, base.logits),
         after=candidates(model, logits),
     )
+
+
+def part_masks(config: Config, parts: Sequence[str]) -> list[dict[str, np.ndarray]]:
+    """For each block, where its activations belong to one of `parts`."""
+    shapes = {"z": (config.heads, 1, 1), "attn_out": (1, 1), "mlp_out": (1, 1)}
+    masks = [
+        {name: np.zeros(shape, bool) for name, shape in shapes.items()}
+        for _ in range(config.layers)
+    ]
+    for part in parts:
+        match = PART_NAME.fullmatch(part)
+        if match is None:
+            raise TokenglassError(
+                f"{part!r} names no part: write 1.2 for a head, 1.mlp for an MLP or 1 for a block."
+            )
+        layer, kind = int(match[1]), match[2]
+        require_index("layer", layer, config.layers)
+        if kind in (None, "mlp"):
+            for name in SITES["mlp"] if kind else shapes:
+                masks[layer][name][:] = True
+        else:
+            require_index("head", int(kind), config.heads)
+            masks[layer]["z"][int(kind)] = True
+    return masks
 
 
 def _measure(

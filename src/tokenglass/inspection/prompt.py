@@ -60,7 +60,9 @@ def candidates(
     model: LanguageModel, logits: Float[np.ndarray, " vocab"], count: int = 10
 ) -> list[Candidate]:
     odds = np.exp(logits.astype(np.float64) - logits.max())
-    best = np.argsort(-logits, kind="stable")[:count].tolist()
+    # Sorting a whole vocabulary takes milliseconds, so sort only those that can place.
+    placing = np.flatnonzero(~(logits < np.partition(logits, -count)[-count]))
+    best = placing[np.argsort(-logits[placing], kind="stable")[:count]].tolist()
     return [
         Candidate(token, token_text(model, token), float(odds[token] / odds.sum()))
         for token in best

@@ -10,7 +10,7 @@ from jaxtyping import Float
 
 from tokenglass.errors import require
 from tokenglass.inspection.prompt import Prompt, candidates, read_prompt, token_text
-from tokenglass.inspection.tracing import record
+from tokenglass.inspection.tour import Tour
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.machine import compiled
@@ -22,8 +22,9 @@ from tokenglass.results.inspection import Contrast, Lens
 def _stream(
     model: LanguageModel, prompt: Prompt
 ) -> tuple[Float[np.ndarray, "depth pos width"], Float[np.ndarray, " vocab"]]:
-    activations, logits = record(model, prompt, ("blocks.0.resid_pre", "resid_post"))
-    return np.stack(list(activations.values())), logits
+    tour = Tour(model, prompt.ids)
+    stream = [tour.blocks[0]["resid_pre"], *(kept["resid_post"] for kept in tour.blocks)]
+    return np.stack(stream), tour.read_out(-1)["logits"][-1]
 
 
 def _depths(config: Config) -> list[str]:

@@ -54,12 +54,15 @@ def record(
         kept, logits = _compiled_record(config, wanted, probe, *arguments)
     else:  # run step by step and unpadded, so that the probe sees real numbers and may do anything
         kept, logits = _record(config, wanted, probe, model.weights, prompt.ids, length - 1)
+    return unpadded(kept, length), np.asarray(logits)
 
-    def unpadded(name: str) -> np.ndarray:
-        cut = (slice(length if axis in ("pos", "query", "key") else None) for axis in axes_of(name))
-        return np.asarray(kept[name])[tuple(cut)]
 
-    return {name: unpadded(name) for name in kept}, np.asarray(logits)
+def unpadded(kept: dict[str, Array], length: int) -> Activations:
+    def cut(name: str) -> tuple[slice, ...]:
+        padded = ("pos", "query", "key")
+        return tuple(slice(length if axis in padded else None) for axis in axes_of(name))
+
+    return {name: np.asarray(array)[cut(name)] for name, array in kept.items()}
 
 
 def matches(name: str, pattern: str) -> bool:

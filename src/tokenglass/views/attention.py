@@ -24,7 +24,7 @@ def attention_view(trace: Trace) -> View | None:
     for block in blocks:
         for pattern in map(_rounded, trace[f"blocks.{block}.pattern"]):
             patterns.append(pack(pattern))  # each alone, so that the browser unpacks only one
-            thumbnails.append(_thumbnail(pattern))
+            thumbnails.append(thumbnail(pattern))
     data = {
         "tokens": trace.tokens,
         "blocks": blocks,
@@ -43,7 +43,7 @@ def _rounded(pattern: Float[np.ndarray, "query key"]) -> Real[np.ndarray, "query
     return units.astype(np.uint16) if fits else units
 
 
-def _thumbnail(pattern: Real[np.ndarray, "query key"]) -> Real[np.ndarray, "side side"]:
+def thumbnail(pattern: Real[np.ndarray, "query key"]) -> Real[np.ndarray, "side side"]:
     """The greatest weight in each patch, since a mean would wash out a thin stripe."""
     starts = np.arange(0, len(pattern), math.ceil(len(pattern) / THUMBNAIL))
     return np.maximum.reduceat(np.maximum.reduceat(pattern, starts, axis=1), starts, axis=0)

@@ -16,6 +16,15 @@ def score_page(score: Score) -> Page:
         "perplexity": f"{score.perplexity:,.1f}",
         "log-probability": f"{score.log_probability:,.1f}",
     }
+    return Page(
+        "Surprise",
+        "The stronger a token's tint, the less the model expected it. Point at one, or use the "
+        "arrow keys, to see what it expected instead. Entropy is how unsure it was beforehand.",
+        [Figures(figures), surprise_view(score), chart_of(score)],
+    )
+
+
+def surprise_view(score: Score) -> View:
     data = {
         "texts": [token.text for token in score.located],
         "ids": np.array([token.id for token in score.located]),
@@ -25,9 +34,4 @@ def score_page(score: Score) -> Page:
         "top_ids": score.top_ids,
         "top_probabilities": score.top_probabilities,
     }
-    return Page(
-        "Surprise",
-        "The stronger a token's tint, the less the model expected it. Point at one, or use the "
-        "arrow keys, to see what it expected instead. Entropy is how unsure it was beforehand.",
-        [Figures(figures), View("surprise", data), chart_of(score)],
-    )
+    return View("surprise", data)

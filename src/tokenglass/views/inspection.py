@@ -122,12 +122,6 @@ def effects_page(effects: Effects) -> Page:
 
 @page.register(Contrast)
 def contrast_page(contrast: Contrast) -> Page:
-    sentences = [
-        {"tokens": tokens, "compared": compared, "next": guesses}
-        for tokens, compared, guesses in zip(
-            contrast.tokens, contrast.positions.T.tolist(), contrast.next, strict=True
-        )
-    ]
     rows = [
         (label(word), f"{a}, {b}", *(f"{c:.3f}" for c in (cosines[0], cosines.min(), cosines[-1])))
         for word, (a, b), cosines in zip(
@@ -140,11 +134,21 @@ def contrast_page(contrast: Contrast) -> Page:
         "A token starts from the same row of the table in both sentences, and each block mixes in "
         "more of its context. A cosine of 1 means that its two vectors still point the same way.",
         [
-            View("contrast", {"sentences": sentences}),
+            contrast_view(contrast),
             chart_of(contrast),
             Table({"token": "token"} | numbers, rows),
         ],
     )
+
+
+def contrast_view(contrast: Contrast) -> View:
+    sentences = [
+        {"tokens": tokens, "compared": compared, "next": guesses}
+        for tokens, compared, guesses in zip(
+            contrast.tokens, contrast.positions.T.tolist(), contrast.next, strict=True
+        )
+    ]
+    return View("contrast", {"sentences": sentences})
 
 
 @page.register(Anatomy)

@@ -3,6 +3,7 @@
 import base64
 import json
 import zlib
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -10,28 +11,33 @@ import numpy as np
 from tokenglass.results.base import plain
 
 
-def pack(array: np.ndarray) -> dict[str, Any]:
-    """Loses nothing, but for 64-bit numbers, which are narrowed to 32."""
+def narrowed(array: np.ndarray) -> np.ndarray:
+    """As a typed array holds it. Loses nothing, but for 64-bit numbers, which become 32."""
     kind, size = array.dtype.kind, array.dtype.itemsize
-    dtype = np.dtype(f"<{kind}{min(size, 4)}" if kind in "iu" else "<f4")
+    return np.asarray(array, f"<{kind}{min(size, 4)}" if kind in "iu" else "<f4", order="C")
+
+
+def pack(array: np.ndarray) -> dict[str, Any]:
+    array = narrowed(array)
     # All the first bytes, then all the second: high bytes are mostly alike, and so form runs.
-    planes = np.ascontiguousarray(array, dtype).reshape(-1, 1).view(np.uint8).T.tobytes()
+    planes = array.reshape(-1, 1).view(np.uint8).T.tobytes()
     deflate = zlib.compressobj(strategy=zlib.Z_RLE)
     data = base64.b64encode(deflate.compress(planes) + deflate.flush()).decode()
-    return {"dtype": dtype.name, "shape": list(array.shape), "data": data}
+    return {"dtype": array.dtype.name, "shape": list(array.shape), "data": data}
 
 
 def to_json(data: Any) -> str:
     """Safe inside a script element, which only a < can end."""
-    return json.dumps(_packed(data), separators=(",", ":")).replace("<", "\\u003c")
+    return json.dumps(with_arrays(data, pack), separators=(",", ":")).replace("<", "\\u003c")
 
 
-def _packed(value: Any) -> Any:
+def with_arrays(value: Any, stand_in: Callable[[np.ndarray], Any]) -> Any:
+    """`value` in the types that JSON has, with a stand-in for each array."""
     match value:
         case np.ndarray():
-            return pack(value)
+            return stand_in(value)
         case dict():
-            return {key: _packed(item) for key, item in value.items()}
+            return {key: with_arrays(item, stand_in) for key, item in value.items()}
         case list() | tuple():
-            return [_packed(item) for item in value]
+            return [with_arrays(item, stand_in) for item in value]
     return plain(value)

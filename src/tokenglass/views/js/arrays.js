@@ -1,6 +1,6 @@
 // The other end of views/packing.py.
 
-const TYPES = {
+export const TYPES = {
   uint8: Uint8Array,
   uint16: Uint16Array,
   uint32: Uint32Array,
@@ -12,6 +12,7 @@ const TYPES = {
 
 /** A packed array as a flat typed array, in row-major order. Its `shape` stays on `packed`. */
 export async function unpack(packed) {
+  if (ArrayBuffer.isView(packed)) return packed; // the lab's server sends arrays as they are
   const deflated = new Blob([fromBase64(packed.data)]).stream();
   const inflated = new Response(deflated.pipeThrough(new DecompressionStream("deflate")));
   const planes = new Uint8Array(await inflated.arrayBuffer());

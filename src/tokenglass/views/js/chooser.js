@@ -2,7 +2,10 @@
 
 import { clamp } from "./dom.js";
 
-/** Calls `onChoose(index)` on each change. Returns a function that chooses from outside. */
+/**
+ * Calls `onChoose(index)` on each change. Returns a function that chooses from outside, and whose
+ * `add(item)` lengthens the list.
+ */
 export function chooser(container, items, onChoose, { name, hover = true }) {
   let current = 0;
   const choose = (index) => {
@@ -14,12 +17,14 @@ export function chooser(container, items, onChoose, { name, hover = true }) {
   };
 
   Object.assign(container, { role: "listbox", ariaLabel: name, tabIndex: 0 });
-  items.forEach((item, index) => {
+  function enlist(item, index) {
     item.role = "option";
     item.onclick = () => choose(index);
     // Not pointerenter, which also fires when the keys scroll the text under a resting pointer.
     if (hover) item.onpointermove = () => index === current || choose(index);
-  });
+  }
+  items.forEach(enlist);
+  choose.add = (item) => enlist(item, items.push(item) - 1);
 
   const moves = {
     ArrowLeft: () => current - 1,

@@ -1,19 +1,25 @@
 // Building elements. Strings only ever become text nodes, so no token can turn into markup.
 
-/** h("td.number", {title, style: {color}, onclick}, ...children); the options are optional. */
+/** h("td.number", {title, style: {color}, onclick}, ...children), or h("svg:path", {d}). */
 export function h(selector, ...rest) {
   const [tag, ...classes] = selector.split(".");
-  const element = document.createElement(tag);
-  if (classes.length) element.className = classes.join(" ");
+  const element = tag.startsWith("svg:")
+    ? document.createElementNS("http://www.w3.org/2000/svg", tag.slice(4))
+    : document.createElement(tag);
+  element.classList.add(...classes.filter(Boolean));
   const options = rest[0]?.constructor === Object ? rest.shift() : {};
   for (const [name, value] of Object.entries(options)) {
     if (name === "style") Object.assign(element.style, value);
     else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
-    else element.setAttribute(name, value);
+    else if (value != null) element.setAttribute(name, value);
   }
-  for (const child of rest.flat()) if (child != null) element.append(child);
+  element.append(...present(rest));
   return element;
 }
+
+/** Children, less those that a failed condition has left as null, undefined or false. */
+export const present = (children) =>
+  children.flat(Infinity).filter((child) => child != null && child !== false);
 
 export const range = (length) => Array.from({ length }, (_, i) => i);
 

@@ -1,0 +1,172 @@
+// Inside: the sentence on top, the map of the model on the left, and one stage open beside it.
+
+import { clamp, h, range } from "/views/dom.js";
+import { count } from "/views/labels.js";
+import { button, fill, panel, segments, slider } from "../controls.js";
+import { whenChanged } from "../pacing.js";
+import { call, command, loading, modelName } from "../recipe.js";
+import { choose, chosen, chosenNumber, lab, requireText } from "../state.js";
+import { attention } from "./attention.js";
+import { band } from "./band.js";
+import { drift, secondSentence } from "./drift.js";
+import { embed } from "./embed.js";
+import { logits } from "./logits.js";
+import { map } from "./map.js";
+import { mlp } from "./mlp.js";
+import { rowOf } from "./paint.js";
+import { plate } from "./plate.js";
+import { qkv } from "./qkv.js";
+import { namesOf } from "./spelling.js";
+
+const STAGES = { embed, qkv, attention, mlp, logits };
+const TABS = {
+  embed: "1 Embed",
+  qkv: "2 Q, K, V",
+  attention: "3 Attention",
+  mlp: "4 MLP",
+  logits: "5 Logits",
+  drift: "Two sentences",
+};
+
+export const inside = {
+  name: "Inside",
+  lead:
+    "One token's vector runs down the stream, and each block reads it and adds to it. Open a " +
+    "stage and point at any cell to see its arithmetic. Switch a head off, and watch the bars.",
+  needsModel: true,
+  mount,
+};
+
+const partsOff = () => (chosen("off") ?? "").split(",").filter(Boolean);
+
+function toggle(part) {
+  const [off, block] = [partsOff(), part.split(".")[0]];
+  const others = off.filter((one) => one !== part && one !== block);
+  const next = others.length < off.length ? others : [...off, part];
+  // A handout holds the effect of one part at a time, on the last token.
+  const held = lab.isHandout && { off: next.includes(part) ? part : null, at: null };
+  choose({ off: next.join() || null, ...held });
+}
+
+function mount(root) {
+  const open = (changes) => choose(changes, { remember: true });
+  const follow = (at) => choose({ at, ...(lab.isHandout && { off: null }) });
+  const restore = button("", () => choose({ off: null }), ".restore");
+  const [top, board, pair] = [band(follow, restore), plate(follow), drift()];
+  const [title, model] = [h("span"), h("div.map")];
+  const tabs = segments("Stage", TABS, (stage) => open({ stage }));
+
+  const steps = () => [...(lab.models[lab.model] ?? []).slice(0, lab.training ? undefined : -1)];
+  const spell = (i) => (i < steps().length ? `step ${count(steps()[i])}` : "latest");
+  const time = slider("Training", { min: 0, spell }, (i) => choose({ step: steps()[i] ?? null }));
+  const stages = panel(title, [board.element, pair.element], tabs.element);
+  const left = panel("Model", model, time.element);
+  const all = h(
+    "div",
+    { hidden: "" },
+    panel("Sentence", top.element),
+    h("div.inside", left, stages),
+  );
+  root.append(all);
+
+  const weightsOf = whenChanged((details, signal) => lab.ask("weights", details, signal));
+  let shown;
+
+  async function draw(signal) {
+    const ask = (question, details) => lab.ask(question, details, signal);
+    const [text, off, wanted] = [requireText(), partsOff(), chosenNumber("step", null)];
+    const tab = Object.hasOwn(TABS, chosen("stage")) ? chosen("stage") : "attention";
+    const stage = tab === "drift" ? "logits" : tab;
+    const tour = await ask("tour", { model: lab.model, text, off, step: wanted });
+
+    const { config, step, tokens, ids } = tour;
+    if (chosen("block") === null && chosen("head") === null) choose(liveliest(tour), QUIETLY);
+    const within = (name, fallback, size) => clamp(chosenNumber(name, fallback) | 0, 0, size - 1);
+    const [block, head] = [within("block", 0, config.layers), within("head", 0, config.heads)];
+    const position = within("at", tokens.length - 1, tokens.length);
+    const [which, place] = [
+      { model: lab.model, step },
+      { stage, block, head },
+    ];
+    const [followed, guesses, activations, learned] = await Promise.all([
+      ask("follow", { ...which, text, off, position }),
+      ask("guesses", { ...which, text, off, position }),
+      ask("stage", { ...which, text, off, ...place }),
+      weightsOf([which, place, lab.status.text.version], { ...which, ...place }, signal),
+    ]);
+
+    const names = namesOf(tokens);
+    const part = stage === "mlp" ? `${block}.mlp` : `${block}.${head}`;
+    // A handout holds a switch's effect on the bars alone.
+    const isOff = !lab.isHandout && (off.includes(part) || off.includes(`${block}`));
+    all.hidden = false;
+    tabs.set(tab);
+    title.textContent = titleOf(tab, block, head);
+    time.element.hidden = !steps().length;
+    time.set(steps().includes(wanted) ? steps().indexOf(wanted) : steps().length, steps().length);
+    restore.hidden = !off.length;
+    restore.textContent = `${off.length} off: undo`;
+    fill(model, map({ tour, followed, stage: tab, block, head, off }, { open, toggle }));
+    top.drawNext(guesses, names[position], off.length > 0);
+    top.drawSentence(names, position, rowOf(activations.pattern, position), `${block}.${head}`);
+    if (shown?.block !== block) reveal(model);
+    shown = { text, off, block, head, tab, snapshot: wanted };
+
+    [board.element.hidden, pair.element.hidden] = [tab === "drift", tab !== "drift"];
+    if (tab === "drift") return pair.draw({ ...which, text }, signal);
+    const facts = { config, names, ids, activations, learned, followed, position, head, isOff };
+    board.draw(STAGES[stage](facts), names, [lab.model, text, stage, block, head, position].join());
+  }
+
+  return { draw, recipe: () => recipe(shown) };
+}
+
+const QUIETLY = { quietly: true };
+
+/** A head to begin with: the one whose last token looks hardest at another word. */
+function liveliest({ blocks, config }) {
+  const heads = blocks.flatMap(({ heads }, block) =>
+    range(config.heads).map((head) => {
+      const shares = rowOf(rowOf(heads, head), heads.shape[1] - 1);
+      return { block, head, share: Math.max(0, ...shares.subarray(1, -2)) };
+    }),
+  );
+  const { block, head } = heads.reduce((best, one) => (one.share > best.share ? one : best));
+  return { block, head };
+}
+
+function titleOf(tab, block, head) {
+  const names = { embed: "Embed", mlp: `Block ${block}, MLP`, logits: "Logits", drift: "Drift" };
+  return names[tab] ?? `Block ${block}, head ${head}`;
+}
+
+/** In a deep model's map, scrolls to the open block without moving the page. */
+function reveal(model) {
+  const { offsetTop, offsetHeight } = model.querySelector(".block-open");
+  model.scrollTop = clamp(
+    model.scrollTop,
+    offsetTop + offsetHeight + 20 - model.clientHeight,
+    offsetTop,
+  );
+}
+
+function recipe({ text, off, block, head, tab, snapshot }) {
+  const name = modelName();
+  const second = tab === "drift" && secondSentence();
+  return {
+    commands: [
+      command("trace", [name, text], { layer: block, head, snapshot }),
+      ...["lens", "attribute"].map((reading) => command(reading, [name, text], { snapshot })),
+      off.length && command("ablate", [name, text], { part: off, snapshot }),
+      second && command("contrast", [name, text, second], { snapshot }),
+    ],
+    python: [
+      loading(snapshot),
+      `${call("model.trace", [text])}["blocks.${block}.pattern"][${head}]`,
+      call("model.lens", [text]),
+      call("model.attribute", [text]),
+      off.length && call("model.ablate", [text], { parts: off }),
+      second && call("model.contrast", [text, second]),
+    ],
+  };
+}
