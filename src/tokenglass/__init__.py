@@ -5,12 +5,23 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from tokenglass.api import Model, load, train
+    from tokenglass.compression.archive import compress, decompress
     from tokenglass.errors import TokenglassError
     from tokenglass.text.reader import stories
     from tokenglass.text.tokenizer import Tokenizer
     from tokenglass.vectors.vectors import Vectors
 
-__all__ = ["Model", "TokenglassError", "Tokenizer", "Vectors", "load", "stories", "train"]
+__all__ = [
+    "Model",
+    "TokenglassError",
+    "Tokenizer",
+    "Vectors",
+    "compress",
+    "decompress",
+    "load",
+    "stories",
+    "train",
+]
 
 # Each name is imported when first used, so that `--help` and the tokenizer never wait for JAX.
 _HOMES = {
@@ -18,6 +29,8 @@ _HOMES = {
     "TokenglassError": "errors",
     "Tokenizer": "text.tokenizer",
     "Vectors": "vectors.vectors",
+    "compress": "compression.archive",
+    "decompress": "compression.archive",
     "load": "api",
     "stories": "text.reader",
     "train": "api",

@@ -6,6 +6,8 @@ from typing import Any
 
 import numpy as np
 
+from tokenglass.compression.game import LetterGame, TokenGame, Unit, new_game
+from tokenglass.compression.passages import held_out_text
 from tokenglass.errors import require
 from tokenglass.files import PathLike
 from tokenglass.inference import generation, scoring
@@ -20,6 +22,7 @@ from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.machine import keep_compiled_code
 from tokenglass.model.probes import Probe, guarded
 from tokenglass.model.weights import count_weights
+from tokenglass.results.compression import Compression
 from tokenglass.results.inference import Generation, Score, ScoreTable, Written
 from tokenglass.results.inspection import (
     Anatomy,
@@ -195,3 +198,23 @@ class Model:
     ) -> Effects:
         """Runs `corrupted`, with each part in turn given its activation from `clean`."""
         return interventions.patch(self._core, clean, corrupted, by, target, versus)
+
+    def compress(
+        self, source: PathLike | bytes, out: PathLike | None = None, **options: Any
+    ) -> Compression:
+        """`tokenglass.compress` with this model. Options: fingerprint, compare and on_event."""
+        from tokenglass.compression.archive import compress  # Numba is slow to import
+
+        is_local = self.folder == Path(self.name)
+        return compress(source, out, model=self._core if is_local else self.name, **options)
+
+    def game(
+        self,
+        text: str | None = None,
+        *,
+        by: Unit = "token",
+        rounds: int | None = None,
+        seed: int | None = None,
+    ) -> TokenGame | LetterGame:
+        """Shannon's game against this model, on `text` or else on what its run held out."""
+        return new_game(self._core, text or held_out_text(self.folder), by, rounds, seed)

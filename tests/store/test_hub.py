@@ -71,6 +71,8 @@ def test_a_cached_model_opens_offline_and_drops_no_byte():
 @pytest.mark.parametrize("name", ["runs/typo", "./typo", "a/b/c"])
 def test_a_missing_folder_is_not_looked_for_on_the_hub(name, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", lambda *_: pytest.fail("asked the hub"))
+    monkeypatch.setattr(
+        "huggingface_hub.hf_hub_download", lambda *_, **__: pytest.fail("asked the hub")
+    )
     with pytest.raises(TokenglassError, match="does not exist"):
         tg.load(name)

@@ -5,7 +5,19 @@ import sys
 
 import typer
 
-from tokenglass.cli import bpe, generate, interventions, lab, readings, score, trace, train, vectors
+from tokenglass.cli import (
+    bpe,
+    compress,
+    generate,
+    guess,
+    interventions,
+    lab,
+    readings,
+    score,
+    trace,
+    train,
+    vectors,
+)
 from tokenglass.cli.output import fail
 from tokenglass.errors import TokenglassError
 
@@ -21,6 +33,7 @@ for command in (
     train.train, lab.lab, generate.generate, score.score, trace.trace,
     readings.lens, readings.attribute, readings.heads, readings.contrast, readings.info,
     interventions.ablate, interventions.patch,
+    compress.compress, compress.decompress, guess.guess,
 ):  # fmt: skip
     app.command()(command)
 app.add_typer(bpe.app, name="bpe")

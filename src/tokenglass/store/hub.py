@@ -10,25 +10,26 @@ from tokenglass.store.folder import SHARD_INDEX, WEIGHTS, checked_config, read_j
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
 
-def find_model(model: PathLike) -> Path:
+def find_model(model: PathLike, revision: str | None = None) -> Path:
+    """With a `revision`, the name is one on the hub, whatever folders there are here."""
     path = Path(model)
-    if path.exists():
+    if path.exists() and not revision:
         return path
     # A mistyped runs/book is a missing folder, and its name is nobody else's business.
     is_local = len(path.parts) > 1 and (path.parent.is_dir() or path.parts[0] == "runs")
     require(
-        isinstance(model, str) and HUB_NAME.fullmatch(model) and not is_local,
+        isinstance(model, str) and HUB_NAME.fullmatch(model) and (revision or not is_local),
         f"{model} does not exist: give the folder of a run, or a hub name such as "
         "openai-community/gpt2.",
     )
-    return _cached(str(model)) or _download(str(model))
+    return _cached(str(model), revision) or _download(str(model), revision)
 
 
-def _cached(name: str) -> Path | None:
+def _cached(name: str, revision: str | None) -> Path | None:
     """The cached copy, if it is whole. It is used without asking the hub, so it works offline."""
     from huggingface_hub import try_to_load_from_cache
 
-    config = try_to_load_from_cache(name, "config.json")
+    config = try_to_load_from_cache(name, "config.json", revision=revision)
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
@@ -42,12 +43,12 @@ def _weight_names(folder: Path) -> list[str]:
     return sorted(set(read_json(folder / SHARD_INDEX)["weight_map"].values()))
 
 
-def _download(name: str) -> Path:
+def _download(name: str, revision: str | None) -> Path:
     from huggingface_hub import errors, hf_hub_download
 
     def fetch(file: str) -> Path | None:
         try:
-            return Path(hf_hub_download(name, file))
+            return Path(hf_hub_download(name, file, revision=revision))
         except errors.RemoteEntryNotFoundError:
             return None
         except (OSError, errors.EntryNotFoundError, errors.HFValidationError) as error:
