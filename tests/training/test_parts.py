@@ -77,7 +77,7 @@ def test_auto_grows_with_the_time_and_with_the_text():
         return count_weights(choose_config(Settings(seconds=seconds), 2000, tokens))
 
     assert size(5, 10**8) < size(60, 10**8) < size(3600, 10**8)
-    assert size(3600, 10**4) < size(3600, 10**6) < size(3600, 10**8)
+    assert size(3600, 10**4) < size(3600, 10**5) < size(3600, 10**8)
 
 
 @given(st.none() | st.integers(1, 12), st.none() | st.integers(1, 200).map(lambda half: 2 * half))

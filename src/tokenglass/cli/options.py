@@ -8,7 +8,7 @@ from typer import Argument, Option
 Sources = Annotated[
     list[str] | None,
     Argument(
-        metavar="[TEXT]...",
+        metavar="TEXT",
         help="Files, folders, or - for standard input. Default: the built-in stories.",
     ),
 ]

@@ -9,8 +9,6 @@ from jax import Array
 from tokenglass.model.weights import Weights, dotted
 from tokenglass.training.settings import Optimiser
 
-TABLE_RATE = 0.5  # beside Muon, Adam moves the other weights at this share of the rate
-
 
 def is_matrix(path: jax.tree_util.KeyPath) -> bool:
     return dotted(path).endswith("matrix")
@@ -31,9 +29,11 @@ def direction(optimiser: Optimiser) -> optax.GradientTransformation:
     def axes(matrices: Weights) -> Weights:
         return jax.tree.map(lambda _: optax.contrib.MuonDimensionNumbers(), matrices)
 
-    muon = optax.contrib.scale_by_muon(beta=0.9, weight_dimension_numbers=axes)
-    adam = optax.chain(optax.scale_by_adam(b2=0.99), optax.scale(TABLE_RATE))
-    return optax.partition({"muon": muon, "adam": adam}, kinds)
+    # Three rounds of Newton-Schulz do as well as the usual five, from this better start.
+    muon = optax.contrib.scale_by_muon(
+        ns_steps=3, beta=0.95, preconditioning="schatten", weight_dimension_numbers=axes
+    )
+    return optax.partition({"muon": muon, "adam": optax.scale_by_adam(b2=0.99)}, kinds)
 
 
 def descend(

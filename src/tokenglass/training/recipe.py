@@ -45,7 +45,7 @@ class Recipe:
         """Text seen for the first time cannot be recited, so the first pass needs none."""
         if self.dropout is not None:
             return self.dropout
-        return min(0.3, 0.04 * math.log2(max(passes, 1)))
+        return min(0.3, 0.05 * math.log2(max(passes, 1)))
 
 
 SCRIBE: Choices = {
@@ -64,7 +64,8 @@ AUTO: Choices = {
 
 HEAD_WIDTH = 32
 FLOPS_PER_CORE = 45e9  # what a training step gets from one core of an ordinary laptop
-TOKENS_PER_WEIGHT = 4
+STEPS_PER_SECOND = 30
+TOKENS_PER_WEIGHT = 2
 MOST_PASSES = 30
 
 
@@ -73,7 +74,9 @@ def choose_merges(settings: Settings, text_bytes: int) -> int:
         return settings.merges or 0
     if settings.preset == "scribe":
         return 300
-    return int(round(min(1.5 * math.sqrt(text_bytes), 8000), -1))
+    # Each token must be seen often enough to be learned, and each makes every step slower.
+    steps = settings.steps or STEPS_PER_SECOND * (settings.seconds or DEFAULT_SECONDS)
+    return int(round(min(2 * math.sqrt(text_bytes), 320 * math.cbrt(steps), 8000), -1))
 
 
 def choose_config(settings: Settings, vocab_size: int, text_tokens: int) -> Config:
@@ -131,7 +134,7 @@ def choose_recipe(settings: Settings, config: Config) -> Recipe:
             learning_rate=0.02,
             cooldown=0.7,
             dropout=None,
-            weight_decay=0.1,
+            weight_decay=0.15,
             most_passes=MOST_PASSES,
         )
     if settings.optimiser not in (None, recipe.optimiser):
