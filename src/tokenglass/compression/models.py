@@ -1,10 +1,9 @@
 """What an archive keeps of its model, and how the model is found again."""
 
-import re
 from pathlib import Path
 from typing import NamedTuple
 
-from tokenglass.compression.format import DamageError, Header
+from tokenglass.compression.format import Header, expect
 from tokenglass.compression.packing import FINGERPRINT, BareModel
 from tokenglass.compression.predictor import Predictor
 from tokenglass.compression.streams import StreamCoder
@@ -21,7 +20,7 @@ from tokenglass.text.vocabulary import Vocabulary
 
 Named = PathLike | LanguageModel
 
-PINNED = re.compile(rf"(?P<name>{HUB_NAME.pattern})@(?P<revision>[0-9a-f]{{40}})")
+REVISION = 20  # bytes of a commit's hash
 
 
 class Kept(NamedTuple):
@@ -46,7 +45,8 @@ def keep(model: Named, fingerprint: bool) -> Kept:
         files = (*folder.glob("model*.safetensors"), folder / "tokenizer.json")
         weighs = sum(file.stat().st_size for file in files)
     if folder and is_hub:  # the hub's cache names each folder after its revision
-        return Kept(coder, "name", bare.fingerprint() + f"{model}@{folder.name}".encode(), weighs)
+        pin = bytes.fromhex(folder.name) + str(model).encode()
+        return Kept(coder, "name", bare.fingerprint() + pin, weighs)
     return Kept(coder, "fingerprint", bare.fingerprint(), weighs)
 
 
@@ -71,17 +71,18 @@ def reopen(header: Header, model: Named | None, archive: str) -> StreamCoder:
 
 
 def pinned(header: Header) -> tuple[str, str]:
-    found = PINNED.fullmatch(header.model[FINGERPRINT:].decode(errors="replace"))
-    if not found:
-        raise DamageError
-    return found["name"], found["revision"]
+    """A hub model's name and revision."""
+    pin = header.model[FINGERPRINT:]
+    name = pin[REVISION:].decode(errors="replace")
+    expect(HUB_NAME.fullmatch(name))
+    return name, pin[:REVISION].hex()
 
 
 def _load(model: Named, revision: str | None = None) -> tuple[LanguageModel, Path | None]:
     keep_compiled_code()
     if isinstance(model, LanguageModel):
         return model, None
-    folder = find_model(model, revision) if revision else find_model(model)
+    folder = find_model(model, revision)
     return load_model(folder), folder
 
 

@@ -14,7 +14,7 @@ from jaxtyping import Float, Int
 from tokenglass.model.cache import Cache
 from tokenglass.model.config import Config
 from tokenglass.model.exact.attention import LONGEST_WINDOW
-from tokenglass.model.exact.cache import blank_cache, turn_page
+from tokenglass.model.exact.cache import EMPTY, with_new_page
 from tokenglass.model.exact.grid import exactly, halved
 from tokenglass.model.exact.weights import exact_weights
 from tokenglass.model.machine import across_cores, compiled, cores
@@ -52,25 +52,28 @@ class Predictor:
         A decoder fills in `inputs` between one yield and the next. An encoder has them all, and
         reads many positions in one pass, with the very same result.
         """
-        shares = np.array_split(inputs, np.clip(len(inputs) // STREAMS_A_CORE, 1, min(cores(), 8)))
+        streams, length = inputs.shape
+        if streams == 1:  # XLA is far slower with one row than with two
+            inputs = np.broadcast_to(inputs, (2, length))
+        shares = np.array_split(inputs, np.clip(streams // STREAMS_A_CORE, 1, min(cores(), 8)))
         walks = [self._walk(share, is_known) for share in shares]
 
         def step(walk: Iterator[Odds]) -> Odds:
             with exactly():
                 return next(walk)
 
-        for _ in range(inputs.shape[1]):
+        for _ in range(length):
             parts = across_cores(step, walks) if len(walks) > 1 else [step(*walks)]
-            yield Odds(*map(np.concatenate, zip(*parts, strict=True)))
+            yield Odds(*(np.concatenate(field)[:streams] for field in zip(*parts, strict=True)))
 
     def _walk(self, inputs: Int[np.ndarray, "stream pos"], is_known: bool) -> Iterator[Odds]:
         streams, length = inputs.shape
         window = self.config.context
         stride = min(self.page, 1 << (TOKENS_AT_ONCE // streams).bit_length())
-        origin, done, caches = 0, 0, self._blank_caches(streams)
+        origin, done, caches = 0, 0, [EMPTY] * len(self.blocks)
         while done < length:
             if done - origin == window:  # full, so its later half is read again as the earlier
-                origin, caches = done - window // 2, self._blank_caches(streams)
+                origin, caches = done - window // 2, [EMPTY] * len(self.blocks)
                 for start in range(0, done - origin, stride):
                     self._read(caches, inputs[:, origin:], start, stride)
             count = stride if is_known else 1
@@ -80,9 +83,6 @@ class Predictor:
                 last = resid[:, done - origin - start]
                 yield Odds(*map(np.asarray, _odds(self.config, self.ends, last)))
                 done += 1
-
-    def _blank_caches(self, streams: int) -> list[Cache]:
-        return [blank_cache(self.config, streams, self.page) for _ in self.blocks]
 
     def _read(
         self, caches: list[Cache], inputs: Int[np.ndarray, "stream pos"], start: int, count: int
@@ -94,13 +94,10 @@ class Predictor:
         positions = np.arange(start, start + count, dtype=np.int32)
         resid = _embed(self.config, self.ends, ids, positions)
         for layer, weights in enumerate(self.blocks):
-            if start == sum(page.shape[-2] for page in caches[layer].keys):
-                caches[layer] = _turn_page(caches[layer])
+            if start == self.page * len(caches[layer].keys):
+                caches[layer] = with_new_page(self.config, caches[layer], len(ids), self.page)
             resid, caches[layer] = _block(self.config, weights, resid, positions, caches[layer])
         return resid
-
-
-_turn_page = compiled(turn_page)
 
 
 @partial(compiled, static_argnums=0)

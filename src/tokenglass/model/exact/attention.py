@@ -6,7 +6,7 @@ from jaxtyping import Float, Int
 
 from tokenglass.model.config import Config
 from tokenglass.model.exact import tables
-from tokenglass.model.exact.cache import Pages, compact
+from tokenglass.model.exact.cache import Values, compact
 from tokenglass.model.exact.grid import (
     coarsen,
     exponent,
@@ -23,16 +23,18 @@ LONGEST_WINDOW = 1024  # keys; 2^20 for each of them must add up within an int32
 
 def attend(
     q: Float[Array, "head query head_width"],
-    k: Float[Array, "kv_head key head_width"] | Pages,
-    v: Float[Array, "kv_head key head_width"] | Pages,
+    k: Float[Array, "kv_head key head_width"] | list[Array],
+    v: Float[Array, "kv_head key head_width"] | list[Values],
     positions: Int[Array, " query"],
     probe: Probe,
 ) -> Float[Array, "head query head_width"]:
-    key_pages, value_pages = (k, v) if isinstance(k, Pages) else zip(compact(k, v))
+    key_pages, value_pages = (k, v) if isinstance(k, list) else zip(compact(k, v))
     kv_heads, _, head_width = key_pages[0].shape
     steps = jnp.concatenate([page.steps for page in value_pages], -2)
     keys = steps.shape[-2]
     assert keys <= LONGEST_WINDOW
+    if len(q) == kv_heads and len(positions) == 1:  # XLA is far slower with one row than with two
+        return attend(q.repeat(2, axis=1), k, v, positions.repeat(2), probe)[:, :1]
     grouped = (q * tables.log2_e_over_root(head_width)).reshape(kv_heads, -1, head_width)
 
     queries = coarsen(grouped, 12)
@@ -48,7 +50,7 @@ def attend(
     weighted = odds.astype(jnp.float32) * steps.mT
     step = exponent(weighted.sum(-1, keepdims=True, dtype=jnp.float64)) - 15
     shares = to_bfloat(jnp.rint(weighted * two_to(-step).astype(jnp.float32)))
-    parts = zip(jnp.split(shares, [key_pages[0].shape[-2]], -1), value_pages, strict=False)
+    parts = zip(jnp.split(shares, len(value_pages), -1), value_pages, strict=True)
     blend = sum(product("hqk,hkd->hqd", part, page.wholes) for part, page in parts)
     total = odds.sum(-1, keepdims=True, dtype=jnp.int32).astype(jnp.int64)
     return on_grid(blend * ((1 << 46) // total * two_to(step - 46))).reshape(q.shape)

@@ -34,6 +34,11 @@ def exactly() -> Any:
     return jax.enable_x64(True)
 
 
+def on_cpu(arrays: Any) -> Any:
+    """An accelerator's matrix units may keep fewer bits than float32's while they add."""
+    return jax.device_put(arrays, jax.local_devices(backend="cpu")[0])
+
+
 def on_grid(x: Array, places: int = PLACES, largest: float = LARGEST) -> Array:
     return jnp.rint(x.astype(jnp.float64).clip(-largest, largest) * 2.0**places) * 2.0**-places
 

@@ -10,7 +10,7 @@ from jax import Array
 from jaxtyping import Float, Int
 
 from tokenglass.errors import require
-from tokenglass.model.exact.grid import coarsen, exactly, on_grid
+from tokenglass.model.exact.grid import coarsen, exactly, on_cpu, on_grid
 from tokenglass.model.weights import Weights, by_name, dotted
 
 WEIGHT_BITS = 11  # of float32's 24. Activations get more, as they have the larger outliers
@@ -24,8 +24,7 @@ class Table(NamedTuple):
     rows: Float[Array, "row width"]
 
     def __getitem__(self, ids: Int[Array, " pos"]) -> Float[Array, "pos width"]:  # type: ignore[override]
-        (rows,) = self
-        return on_grid(rows[ids])
+        return on_grid(self.rows[ids])
 
 
 def require_sound(weights: Weights) -> None:
@@ -41,12 +40,12 @@ def require_sound(weights: Weights) -> None:
 
 
 def exact_weights(weights: Weights) -> Weights:
-    """With these, and under `exactly()`, the forward pass is exact. They live on the CPU."""
+    """With these, and under `exactly()`, the forward pass is exact."""
 
     def convert(path: jax.tree_util.KeyPath, weight: Array) -> Array | Table:
         name = dotted(path)
         axis = 0 if name.endswith("matrix") else -1
-        rounded = _rounded(jax.device_put(weight, jax.devices("cpu")[0]), axis)
+        rounded = _rounded(on_cpu(weight), axis)
         return Table(rounded) if name.endswith("embed") else rounded
 
     require_sound(weights)
