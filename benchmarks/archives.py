@@ -1,4 +1,4 @@
-"""Archives' sizes and times: python benchmarks/compression.py DATA_FOLDER [CHECK [FILE...]]
+"""Archives' sizes and times: python benchmarks/archives.py DATA_FOLDER [CHECK [FILE...]]
 
 The folder must hold stories.txt and alice29.txt. The checks are stories, alice, price, stored and
 old; and, on the files given, learner and model.
