@@ -28,9 +28,9 @@ class Settings:
     dim: int = 100
     words: int | None = None  # the most to keep, the commonest first
     min_count: int = 5
-    window: int = 5  # how far a word may look to either side
+    window: int = 3  # how far a word may look to either side
     negatives: int = 5
-    subsample: float = 1e-3  # words commoner than about this share are often skipped; 0 is off
+    subsample: float = 0.01  # words commoner than about this share are often skipped; 0 is off
     epochs: int | None = None  # None suits the text: see `for_text`
     learning_rate: float = 0.025  # at the start; it falls to zero
     seed: int = 0
