@@ -4,7 +4,6 @@ import re
 import tempfile
 import uuid
 from dataclasses import dataclass, field
-from functools import cached_property
 from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import Self
@@ -29,6 +28,7 @@ class Corpus:
     built_in: bool = False
     version: str = field(default_factory=lambda: uuid.uuid4().hex)
     tokenizer: Tokenizer | None = None  # as far as it has been grown
+    copy: Path | None = None
 
     def __post_init__(self) -> None:
         self.training, self.held_out = hold_out(self.documents, None)
@@ -56,9 +56,11 @@ class Corpus:
         require(sum(map(len, documents)) <= MOST_BYTES, TOO_LARGE)  # a .gz unpacks to more
         return cls(_plain(names[0].name.split(".")[0]) or "text", documents)
 
-    @cached_property
+    @property
     def folder(self) -> Path:
         """Where training keeps a copy, so that the run can be resumed from the command line."""
+        if self.copy and self.copy.exists():
+            return self.copy
         places = (Path("texts", f"{self.name}-{n}" if n > 1 else self.name) for n in count(1))
         return next(place for place in places if not place.exists())
 
@@ -66,11 +68,12 @@ class Corpus:
         """The paths to train on."""
         if self.built_in:
             return []
-        if not self.folder.exists():
-            with atomically(self.folder) as draft:
+        if not (folder := self.folder).exists():
+            with atomically(folder) as draft:
                 for number, document in enumerate(self.documents, 1):
                     write_text(draft / f"{number:04d}.txt", document)
-        return [self.folder]
+        self.copy = folder
+        return [folder]
 
 
 def opening(text: str) -> str:

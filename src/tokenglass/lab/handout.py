@@ -92,8 +92,9 @@ def _answer_all(sheet: AnswerSheet, sentences: list[str]) -> None:
         for question in (tokens.trees, surprise.score, train.one_step):
             sheet.ask(question, text=text)
         length = len(sheet.ask(inside.tour, text=text)["tokens"])
-        for position, question in product(range(length), (inside.follow, inside.guesses)):
-            sheet.ask(question, text=text, position=position)
+        for position in range(length):
+            sheet.ask(inside.follow, text=text, position=position)
+            sheet.ask(inside.guesses, text=text, position=position)
         for place in places:
             sheet.ask(inside.stage, text=text, **place)
         for part in parts:

@@ -29,7 +29,7 @@ _abandoned: ContextVar[threading.Event] = ContextVar("abandoned")
 
 
 def question(function: Function) -> Function:
-    checked = validate_call(function, config=ConfigDict(arbitrary_types_allowed=True))
+    checked = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)
     QUESTIONS[function.__name__] = Question(checked, threading.Lock())
     return function
 

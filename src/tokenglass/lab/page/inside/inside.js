@@ -4,14 +4,14 @@ import { clamp, h, range } from "/views/dom.js";
 import { count } from "/views/labels.js";
 import { button, fill, panel, segments, slider } from "../controls.js";
 import { whenChanged } from "../pacing.js";
-import { call, command, loading, modelName } from "../recipe.js";
 import { choose, chosen, chosenNumber, lab, requireText } from "../state.js";
 import { attention } from "./attention.js";
 import { band } from "./band.js";
-import { drift, secondSentence } from "./drift.js";
+import { recipe } from "./commands.js";
+import { drift } from "./drift.js";
 import { embed } from "./embed.js";
 import { logits } from "./logits.js";
-import { map } from "./map.js";
+import { map, reveal } from "./map.js";
 import { mlp } from "./mlp.js";
 import { rowOf } from "./paint.js";
 import { plate } from "./plate.js";
@@ -80,7 +80,7 @@ function mount(root) {
     const tour = await ask("tour", { model: lab.model, text, off, step: wanted });
 
     const { config, step, tokens, ids } = tour;
-    if (chosen("block") === null && chosen("head") === null) choose(liveliest(tour), QUIETLY);
+    if (!chosen("block") && !chosen("head")) choose(liveliest(tour), { quietly: true });
     const within = (name, fallback, size) => clamp(chosenNumber(name, fallback) | 0, 0, size - 1);
     const [block, head] = [within("block", 0, config.layers), within("head", 0, config.heads)];
     const position = within("at", tokens.length - 1, tokens.length);
@@ -106,10 +106,11 @@ function mount(root) {
     time.set(steps().includes(wanted) ? steps().indexOf(wanted) : steps().length, steps().length);
     restore.hidden = !off.length;
     restore.textContent = `${off.length} off: undo`;
+    model.classList.toggle("deep", config.layers > 4);
     fill(model, map({ tour, followed, stage: tab, block, head, off }, { open, toggle }));
     top.drawNext(guesses, names[position], off.length > 0);
     top.drawSentence(names, position, rowOf(activations.pattern, position), `${block}.${head}`);
-    if (shown?.block !== block) reveal(model);
+    if (shown?.block !== block || shown.tab !== tab) reveal(model);
     shown = { text, off, block, head, tab, snapshot: wanted };
 
     [board.element.hidden, pair.element.hidden] = [tab === "drift", tab !== "drift"];
@@ -120,8 +121,6 @@ function mount(root) {
 
   return { draw, recipe: () => recipe(shown) };
 }
-
-const QUIETLY = { quietly: true };
 
 /** A head to begin with: the one whose last token looks hardest at another word. */
 function liveliest({ blocks, config }) {
@@ -138,35 +137,4 @@ function liveliest({ blocks, config }) {
 function titleOf(tab, block, head) {
   const names = { embed: "Embed", mlp: `Block ${block}, MLP`, logits: "Logits", drift: "Drift" };
   return names[tab] ?? `Block ${block}, head ${head}`;
-}
-
-/** In a deep model's map, scrolls to the open block without moving the page. */
-function reveal(model) {
-  const { offsetTop, offsetHeight } = model.querySelector(".block-open");
-  model.scrollTop = clamp(
-    model.scrollTop,
-    offsetTop + offsetHeight + 20 - model.clientHeight,
-    offsetTop,
-  );
-}
-
-function recipe({ text, off, block, head, tab, snapshot }) {
-  const name = modelName();
-  const second = tab === "drift" && secondSentence();
-  return {
-    commands: [
-      command("trace", [name, text], { layer: block, head, snapshot }),
-      ...["lens", "attribute"].map((reading) => command(reading, [name, text], { snapshot })),
-      off.length && command("ablate", [name, text], { part: off, snapshot }),
-      second && command("contrast", [name, text, second], { snapshot }),
-    ],
-    python: [
-      loading(snapshot),
-      `${call("model.trace", [text])}["blocks.${block}.pattern"][${head}]`,
-      call("model.lens", [text]),
-      call("model.attribute", [text]),
-      off.length && call("model.ablate", [text], { parts: off }),
-      second && call("model.contrast", [text, second]),
-    ],
-  };
 }

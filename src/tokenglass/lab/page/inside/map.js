@@ -2,11 +2,12 @@
 // and returns. The spine's stripes are the followed token's own vector at each depth.
 
 import { DIVERGING, colour } from "/views/colour.js";
-import { h, range } from "/views/dom.js";
+import { clamp, h, range } from "/views/dom.js";
 import { label, percent } from "/views/labels.js";
 import { rowOf, sharesPicture, signedPicture } from "./paint.js";
 import { plain, shapeOf, signed } from "./spelling.js";
 
+const MARGIN = 130; // pixels kept in view around the open stage
 const GUESS = "What the model would predict if it ended at this depth";
 
 /** `open(changes)` opens a stage, a block or a head, and `toggle(part)` switches a part. */
@@ -154,4 +155,13 @@ export function map({ tour, followed, stage, block, head, off }, { open, toggle 
     range(config.layers).map((layer) => (layer === block ? opened(layer) : closed(layer))),
     h("div.end.last", h("div.spine", signedPicture(rowOf(stream, 2 * config.layers))), ending),
   ];
+}
+
+/** In a deep model's map, scrolls to the open stage without moving the page. */
+export function reveal(element) {
+  const box = element.getBoundingClientRect();
+  const open = element.querySelector(".card.open") ?? element.querySelector(".block-open");
+  const { top, bottom } = open.getBoundingClientRect();
+  const foot = box.top + element.clientHeight - clamp(box.bottom - innerHeight, 0, MARGIN);
+  element.scrollTop += clamp(0, bottom + MARGIN - foot, top - MARGIN - box.top);
 }

@@ -90,7 +90,7 @@ function heightOf(rows, isTall, lines) {
   const spare = clamp(innerHeight - 690, 190, 380);
   const usual = clamp((innerHeight - 490) / lines - 36, 100, 190);
   const [room, most] = isTall ? [spare, 44] : [usual, 24];
-  const least = rows <= (isTall ? MOST_NAMED : MOST_NAMED / 2) ? 12 : 0;
+  const least = isTall && rows <= MOST_NAMED ? 11 : 0;
   return Math.round(rows * clamp(room / rows, least, most));
 }
 

@@ -6,7 +6,7 @@ import { brief, plain, shapeOf } from "./spelling.js";
 
 const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1] };
 const LEAST_FOR_NAMES = 11; // pixels a row or a column
-const [LEAST_FOR_FIGURES, LEAST_HEIGHT] = [22, 14];
+const [LEAST_FOR_FIGURES, LEAST_HEIGHT] = [21, 14];
 
 /**
  * `array` is as algebra.js makes it. `onPoint(row, column)` hears of the pointer and the keys,
@@ -63,7 +63,8 @@ export function sheet(array, height, onPoint, onPick) {
   function fit(width) {
     down?.fit(height / rows >= LEAST_FOR_NAMES);
     along?.fit(width / columns >= LEAST_FOR_NAMES);
-    if (width / columns < LEAST_FOR_FIGURES || height / rows < LEAST_HEIGHT) return;
+    if (width / columns < LEAST_FOR_FIGURES - (isShares ? 4 : 0) || height / rows < LEAST_HEIGHT)
+      return;
     const isWide = width / columns > 60;
     const spell = (value) => {
       if (isWide) return plain(value, 3);
@@ -75,7 +76,7 @@ export function sheet(array, height, onPoint, onPick) {
       const isDark = isShares ? place > 0.66 : Math.abs(place - 0.5) > 0.34;
       return h(isDark ? "span.dark" : "span", spell(values[i]));
     });
-    const fontSize = `${clamp((0.37 * width) / columns, 9, 14)}px`;
+    const fontSize = `${clamp((0.37 * width) / columns, 8.5, 14)}px`;
     const style = { fontSize, gridTemplateColumns: `repeat(${columns}, minmax(0, 1fr))` };
     canvas.after(h("div.cell-figures", { style, "aria-hidden": true }, figures));
   }

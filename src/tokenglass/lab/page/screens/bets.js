@@ -26,11 +26,12 @@ export function bets({ question, score }, move) {
       side(bet.model_shares, bet.model_bits),
     ];
   });
+  const winner = you < model ? "You win" : "The model wins";
   const help = "A bet costs −log₂ of the share that it put on the truth: 50% costs 1 bit.";
   return {
     moves: question && stakes(question, move),
     score: [totals, played.length ? rounds("it was", played) : h("p.waiting", help)],
-    verdict: `${you < model ? "You win" : "The model wins"}, by ${Math.abs(you - model).toFixed(1)} bits.`,
+    verdict: `${winner}, by ${Math.abs(you - model).toFixed(1)} bits.`,
   };
 }
 

@@ -5,11 +5,13 @@ import { label } from "/views/labels.js";
 import { field, figures } from "../controls.js";
 import { rounds } from "./bets.js";
 
+const FEWEST = 5; // letters, before the bounds say anything
 const MOST_KEYS = 60; // a larger alphabet is typed
 
 /** Gives the `moves` to choose from, the `score`, and a `verdict` for the end. */
 export function letters({ question, score, outcome }, move) {
-  const range = ({ lower, upper }) => `${lower.toFixed(1)}–${upper.toFixed(1)}`;
+  const range = ({ lower, upper }) =>
+    score.rounds < FEWEST ? "–" : `${lower.toFixed(1)}–${upper.toFixed(1)}`;
   const totals = figures({
     "your bits a letter": range(score.player),
     "the model's": range(score.model),

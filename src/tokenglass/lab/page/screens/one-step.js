@@ -4,7 +4,7 @@ import { h } from "/views/dom.js";
 import { label } from "/views/labels.js";
 import { button, fill, ladder, panel, segments, wide } from "../controls.js";
 import { whenChanged } from "../pacing.js";
-import { choose, chosen, lab } from "../state.js";
+import { UNTRAINED, choose, chosen, lab } from "../state.js";
 
 const STRETCHES = { 0.1: "÷ 10", "1.0": "usual step", "10.0": "× 10", "100.0": "× 100" };
 
@@ -25,11 +25,9 @@ export function oneStep() {
     fill(body, h("p.waiting", reason, !lab.isHandout && button("Take a step on a copy", take)));
   }
 
-  const show = whenChanged(async (asked, isTraining, signal) => {
+  const show = whenChanged(async (asked, excuse, signal) => {
     if (!asked.text) return fill(body, h("p.waiting", "Type a sentence above to learn from."));
-    if (isTraining && !asked.insist) {
-      return offer("While a run trains, this waits to be asked, so as not to slow it.");
-    }
+    if (excuse && !asked.insist) return offer(excuse);
     const step = await lab.ask("one_step", asked, signal);
     if (step) fill(body, working(step));
     else offer("This model is large: a step takes a while, and three times its memory.");
@@ -39,9 +37,12 @@ export function oneStep() {
     const stretch = Object.hasOwn(STRETCHES, chosen("stretch")) ? chosen("stretch") : "1.0";
     const insist = insisted === [lab.model, lab.text].join();
     const asked = { model: lab.model, text: lab.text, stretch: Number(stretch), insist };
-    const isTraining = lab.status.jobs.training?.state === "running";
+    const excuse =
+      lab.status.jobs.training?.state === "running"
+        ? "While a run trains, this waits to be asked, so as not to slow it."
+        : lab.model === UNTRAINED && "Training is one small step, taken thousands of times.";
     size.set(stretch);
-    return show([asked, isTraining || lab.edition], asked, isTraining, signal);
+    return show([asked, excuse || lab.edition], asked, excuse, signal);
   }
 
   return { element, draw };

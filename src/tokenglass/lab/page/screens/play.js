@@ -26,14 +26,14 @@ const unit = () => (chosen("by") === "char" ? "char" : "token");
 
 function mount(root) {
   const kind = segments("Game", GAMES, (by) => choose({ by }));
-  const [passage, moves, score] = [h("p.prose.covered", { dir: "auto" }), h("div"), h("div")];
+  const [passage, moves, score] = [h("p.prose", { dir: "auto" }), h("div"), h("div")];
   const compression = squeeze();
   root.append(
     h(
       "div.panels.lopsided",
       panel(
         "What comes next?",
-        [passage, moves],
+        [h("div.covered", passage), moves],
         kind.element,
         button("New game", () => deal()),
       ),
@@ -62,7 +62,6 @@ function mount(root) {
     const [given, played] = [table.shown.slice(0, lead), table.shown.slice(lead)].map(inert);
     const cover = table.question && h("span.cover", { "aria-label": "covered" }, "?");
     fill(passage, given, h("b", played), cover);
-    passage.scrollTop = passage.scrollHeight;
     const drawn = game(table, move);
     fill(moves, table.question ? drawn.moves : h("p.waiting", `${drawn.verdict} Try a new game.`));
     fill(score, drawn.score);

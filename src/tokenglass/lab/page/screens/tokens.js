@@ -1,15 +1,20 @@
 // Tokens: the merges in the order of their election, and the sentence at each point of it.
 
-import { clamp, h, range } from "/views/dom.js";
+import { clamp, h } from "/views/dom.js";
 import { count, label } from "/views/labels.js";
 import { render as drawTrees } from "/views/trees.js";
-import { button, figures, fill, ladder, panel, segments, slider } from "../controls.js";
+import { button, figures, fill, panel, segments, slider } from "../controls.js";
 import { curve } from "../curve.js";
 import { mayAnimate, whenChanged } from "../pacing.js";
 import { call, command, corpus, modelName } from "../recipe.js";
 import { UNTRAINED, choose, chosen, chosenNumber, lab } from "../state.js";
+import { cut, earlier, elected, shrinking } from "./merges.js";
 
-const [BATCH, MOST, RUNGS, PACE] = [300, 50_000, 8, 350]; // merges, rows and milliseconds
+const [BATCH, MOST, PACE] = [300, 50_000, 350]; // merges, merges and milliseconds
+
+const FOREIGN =
+  "This model's tokenizer came without its counts. To watch merges being elected, choose " +
+  "“Grown from the text” above.";
 
 export const tokens = {
   name: "Tokens",
@@ -25,12 +30,8 @@ function owner() {
   return (chosen("from") ?? fallback) === "model" ? lab.model : null;
 }
 
-/** A tree's tokens as they stood after `merges`: a later merge has not yet joined its parts. */
-const cut = (tree, merges) =>
-  tree.merge > merges ? tree.parts.flatMap((part) => cut(part, merges)) : [tree];
-
 function mount(root) {
-  let history, trees, at, timer, picked;
+  let history, trees, at, timer, picked, isToPlayOn;
   const sources = { text: "Grown from the text", model: "The model's own" };
   const source = segments("Vocabulary", sources, (from) => choose({ from, merge: null }));
   const playing = button("Play", () => (timer ? stop() : play()), ".primary.play");
@@ -38,7 +39,7 @@ function mount(root) {
   const grown = () => clamp(chosenNumber("grown", BATCH) | 0, 0, MOST);
   const further = button("Merge further", () => {
     choose({ merge: history.texts.length, grown: Math.min(2 * grown(), MOST) });
-    history.isToPlayOn = true;
+    isToPlayOn = true;
   });
   const send = (merges) => choose({ merges, screen: "train" }, { remember: true });
   const sending = h(
@@ -82,11 +83,11 @@ function mount(root) {
       return h("button", options, h("span.token", label(piece.text)), h("small", `${piece.id}`));
     };
     const note = pieces.length
-      ? `${count(pieces.length)} tokens, each over its id. Click one for its tree.`
+      ? `${count(pieces.length)} tokens, each over its id.${history ? " Click one for its tree." : ""}`
       : "The sentence is empty: type a few words in the bar above.";
     const chips = h("div.pieces", pieces.map(chip));
     fill(split, h("div.splits", chips, history && earlier(trees, at)), h("p.note", note));
-    fill(tree, !history && h("p.waiting", "This model's tokenizer came without its history."));
+    fill(tree, !history && h("p.waiting", FOREIGN));
     if (!history) return;
     drawTrees(tree, { trees: pieces.slice(focus, focus + 1) });
     scrubber.set(at, history.texts.length);
@@ -94,18 +95,7 @@ function mount(root) {
     const { alphabet, ratios } = history;
     const totals = { "characters a token": ratios[at].toFixed(2), symbols: count(alphabet + at) };
     fill(numbers, figures(totals));
-    const stride = Math.ceil(ratios.length / 400);
-    const upTo = (last) =>
-      [...range(Math.ceil(last / stride)).map((n) => n * stride), last].map((n) => [n, ratios[n]]);
-    chart.draw({
-      x: { title: "merges", from: 0, to: ratios.length - 1 },
-      y: { title: "characters a token", from: 0, to: 1.1 * ratios.at(-1) },
-      lines: [
-        { points: upTo(ratios.length - 1), kind: "faint" },
-        { points: upTo(at), kind: "" },
-        { points: [[at, ratios[at]]], kind: "dotted" },
-      ],
-    });
+    chart.draw(shrinking(history, at));
   }
 
   function pick(index) {
@@ -134,42 +124,20 @@ function mount(root) {
     const last = history?.texts.length ?? 0;
     const isFirstLook = history !== former && !owner() && chosen("merge") === null;
     show(clamp(chosenNumber("merge", last) | 0, 0, last));
-    if (history && (isFirstLook || former?.isToPlayOn) && mayAnimate()) play();
+    if (history && (isFirstLook || isToPlayOn) && mayAnimate()) play();
+    isToPlayOn = false;
   }
 
   return { draw, leave: () => clearInterval(timer), recipe: () => recipe(history && at) };
-}
-
-/** The same sentence at a few earlier points in the history. */
-function earlier(trees, at) {
-  const points = new Set([at / 4, at / 20, 0].map(Math.floor).filter((merges) => merges < at));
-  const row = (merges) => {
-    const pieces = trees.flatMap((one) => cut(one, merges));
-    const tokens = pieces.map((piece) => h("span.token", label(piece.text)));
-    return h("div.earlier", h("small", `after ${count(merges)}`), h("div", tokens));
-  };
-  return [...points].map(row);
-}
-
-function elected({ pairs, texts, counts }, at) {
-  if (!at) return h("p.waiting", "No merges yet: each token is one character. Press Play.");
-  const token = (text) => h("span.token", label(text));
-  const [left, right] = pairs[at - 1].map(token);
-  const recent = range(Math.min(RUNGS, at)).map((back) => at - 1 - back);
-  const rung = (n) => ({
-    name: [h("small", `#${count(n + 1)}`), token(texts[n])],
-    share: counts[n] / counts[recent.at(-1)],
-    figure: `${count(counts[n])} times`,
-    marked: n === at - 1,
-  });
-  return [h("p.fusion", left, "+", right, "→", token(texts[at - 1])), ladder(recent.map(rung))];
 }
 
 function recipe(merges) {
   const { text } = lab;
   if (owner()) {
     return {
-      commands: [merges !== null && command("bpe encode", [modelName(), text], { merges })],
+      commands: [
+        command(merges === null ? "score" : "bpe encode", [modelName(), text], { merges }),
+      ],
       python: [`${call("tg.load", [modelName()])}.tokenizer.${call("split", [text])}`],
     };
   }

@@ -8,7 +8,9 @@ import { curve } from "../curve.js";
 import { jobButtons, startTraining, trainingFlags } from "../jobs.js";
 import { call, command } from "../recipe.js";
 import { UNTRAINED, choose, chosen, isGoing, lab } from "../state.js";
+import { lossChart, milestones } from "./loss.js";
 import { oneStep } from "./one-step.js";
+import { costs } from "./text.js";
 
 const PRESETS = [
   ["", "fitted to the text"],
@@ -45,6 +47,7 @@ function mount(root) {
   ];
   const [numbers, remark, samples] = [h("div"), h("p.note.remark"), h("div.samples")];
   const [chart, step, blank] = [curve(380), oneStep(), h("p.waiting")];
+  const rivals = h("div.to-beat");
   const every = button("", () => choose({ samples: chosen("samples") ? null : "all" }));
   const keys = h("div.keys", h("span.warm", "training"), h("span", "held out"));
   root.append(
@@ -52,7 +55,7 @@ function mount(root) {
     numbers,
     h(
       "div.panels.lopsided",
-      panel("Loss", [blank, chart.element, remark], keys),
+      panel("Loss", [blank, rivals, chart.element, remark], keys),
       panel("Noise to grammar", samples, every),
       step.element,
     ),
@@ -86,6 +89,8 @@ function mount(root) {
 
     record = await lab.ask("record", { model: lab.model }, signal);
     hear();
+    const survey = lab.model === UNTRAINED && (await lab.ask("text", {}, signal));
+    fill(rivals, survey && [h("h3", "The scores to beat, a character"), costs(survey)]);
     const readings = record?.metrics ?? [];
     const isAll = chosen("samples") === "all";
     [every.hidden, every.textContent] = [!record, isAll ? "Fewer" : `All ${readings.length}`];
@@ -106,17 +111,6 @@ function mount(root) {
   return { draw, hear, recipe };
 }
 
-/** Five readings from along the fall of the loss, so that all fit in view. */
-function milestones(readings) {
-  if (readings.length <= 5) return readings;
-  const [first, last] = [readings[0], readings.at(-1)];
-  const between = [0.5, 0.75, 0.9].map((share) => {
-    const loss = first.val_loss + share * (last.val_loss - first.val_loss);
-    return readings.find((one) => one.val_loss <= loss) ?? last;
-  });
-  return [...new Set([first, ...between, last])].sort((a, b) => a.step - b.step);
-}
-
 function headlines(record, job) {
   const reading = record?.metrics.at(-1);
   const speed = job?.tokens_per_second ?? record?.tokens_per_second;
@@ -127,32 +121,5 @@ function headlines(record, job) {
     steps: record ? count(job?.step ?? record.steps) : "–",
     "tokens a second": speed ? count(Math.round(speed)) : "–",
     weights: record ? count(record.params) : "–",
-  };
-}
-
-function lossChart({ metrics, baselines, steps, ln_vocab: start, ...sizes }, job) {
-  const toBits = sizes.val_tokens / sizes.val_chars / Math.LN2;
-  // While it trains, the axis reaches to where the run should end, in round steps.
-  const ahead = isGoing(job) && job.progress > 0.02 ? 1.1 * (job.step / job.progress) : 0;
-  const unit = 10 ** Math.floor(Math.log10(ahead || 1)) / 2;
-  const last = Math.max(Math.ceil(ahead / unit) * unit, job?.step ?? 0, steps, 10);
-  const live = job?.curve ?? [];
-  const before = metrics.filter(({ step }) => step < (live[0]?.[0] ?? Infinity));
-  const levels = baselines.map(({ name, bits_per_char: bits }) => ({
-    points: [0, last].map((step) => [step, bits / toBits]),
-    kind: "level",
-    name: `${name.split(" ")[0]} ${bits.toFixed(2)}`,
-  }));
-  const lines = [
-    ...levels,
-    { points: [...before.map((one) => [one.step, one.train_loss]), ...live], kind: "warm" },
-    { points: metrics.map((one) => [one.step, one.val_loss]), kind: "dotted" },
-  ];
-  const top = Math.max(start, ...lines.flatMap(({ points }) => points.map(([, nats]) => nats)));
-  return {
-    x: { title: "step", from: 0, to: last },
-    y: { title: "nats a token", from: 0, to: 1.06 * top },
-    also: { title: "bits a character", factor: toBits },
-    lines,
   };
 }

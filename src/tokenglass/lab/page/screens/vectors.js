@@ -1,9 +1,7 @@
 // Vectors: a cloud of words that organises itself, one lesson of it, and analogies.
 
-import { bars } from "/views/bars.js";
 import { render as drawCloud } from "/views/cloud.js";
 import { h } from "/views/dom.js";
-import { label } from "/views/labels.js";
 import { render as drawLesson } from "/views/lesson.js";
 import { button, field, fill, panel, wide } from "../controls.js";
 import { curve } from "../curve.js";
@@ -12,6 +10,7 @@ import { guarded } from "../notice.js";
 import { newest, whenChanged } from "../pacing.js";
 import { call, command, corpus } from "../recipe.js";
 import { choose, chosen, chosenNumber, isGoing, lab } from "../state.js";
+import { analogies } from "./analogies.js";
 
 const DIALS = {
   words: ["Words", 600],
@@ -132,44 +131,4 @@ function mount(root) {
   }
 
   return { draw, hear, recipe };
-}
-
-function analogies() {
-  const boxes = ["First", "Second", "Third"].map((place) =>
-    h("input.token", { type: "text", "aria-label": `${place} word`, oninput: () => solve() }),
-  );
-  const [a, b, c] = boxes;
-  const answer = h("div.answers");
-  const element = h("div", h("p.analogy", a, "is to", b, "as", c, "is to"), answer);
-
-  const solve = newest(async (signal) => {
-    const words = boxes.map((box) => box.value.trim());
-    choose({ analogy: words.join(" ") }, { quietly: true });
-    try {
-      const [a, b, c] = words;
-      const { excluded, allowed } = await lab.ask("analogy", { a, b, c }, signal);
-      const entry = ({ word, cosine }, rank) => ({
-        text: word,
-        probability: cosine,
-        marked: !rank,
-      });
-      const side = (title, found) =>
-        h("div", h("h3", title), bars(found.map(entry), { spell: (cosine) => cosine.toFixed(3) }));
-      const sum = `Cosines with ${label(b)} − ${label(a)} + ${label(c)}.`;
-      const note = h("p.note", `${sum} Scores are usually taken with those three ruled out.`);
-      fill(answer, side("Input words excluded", excluded), side("Allowed", allowed), note);
-    } catch (error) {
-      if (!signal.aborted) fill(answer, h("p.waiting", error.message));
-    }
-  });
-
-  /** Opens on the first of these that the vocabulary can answer. */
-  function begin(known) {
-    const wishes = [chosen("analogy")?.split(" "), ["boy", "girl", "he"], ["he", "she", "his"]];
-    const words = wishes.find((three) => three?.every((word) => known.includes(word))) ?? known;
-    boxes.forEach((box, i) => (box.value = words[i] ?? ""));
-    return solve();
-  }
-
-  return { element, begin };
 }
