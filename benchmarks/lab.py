@@ -43,7 +43,7 @@ STOPWATCH = """() => { window.lap = new Promise((resolve) => {
 def lab(browser: Browser, folder: Path, *model: str) -> Iterator[tuple[Page, float, list[int]]]:
     """A page on a new server, the seconds to its first picture, and samples of its memory."""
     page = browser.new_page(viewport={"width": 1440, "height": 900})
-    page.set_default_timeout(600_000)
+    page.set_default_timeout(180_000)
     began = time.perf_counter()
     command = [*TOKENGLASS, "lab", *model, "--port", "0", "--no-browser", "--json"]
     server = psutil.Popen(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)

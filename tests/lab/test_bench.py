@@ -14,7 +14,7 @@ from tokenglass.lab.jobs import Job
 from tokenglass.lab.questions import AbandonedError, answer
 from tokenglass.lab.screens import inside, write
 
-GREEDY = dict(temperature=0, top_k=0, top_p=1, seed=0)
+GREEDY = dict(temperature=0.0, top_k=0, top_p=1.0, seed=0)
 
 
 @pytest.fixture
@@ -57,9 +57,9 @@ def test_an_abandoned_question_gives_up_between_blocks(bench, trained, monkeypat
 
     monkeypatch.setattr(inside, "thumbnail", thumbnail)
     with pytest.raises(AbandonedError):
-        answer(bench, "tour", {"model": trained.name, "text": "A cat"}, abandoned)
+        answer(bench, "look", {"model": trained.name, "text": "A cat"}, abandoned)
     assert len(blocks) == trained.config.heads  # those of the first block alone
-    assert answer(bench, "tour", {"model": trained.name, "text": "A cat"}, threading.Event())
+    assert answer(bench, "look", {"model": trained.name, "text": "A cat"}, threading.Event())
 
 
 def test_a_snapshot_is_the_run_as_it_was(bench, trained):

@@ -76,8 +76,15 @@ def _respond(bench: Bench, name: str, details: dict, abandoned: threading.Event)
         message = explain(error).encode(errors="backslashreplace")
         return PlainTextResponse(message, 400 if isinstance(error, TokenglassError) else 500)
     if isinstance(result, Iterator):
-        return StreamingResponse(map(_line, result), media_type=LINES)
+        return StreamingResponse(_lines(result), media_type=LINES)
     return Response(wire.to_bytes(result), media_type="application/octet-stream")
+
+
+def _lines(events: Iterator[Any]) -> Iterator[str]:
+    try:
+        yield from map(_line, events)
+    except Exception as error:  # the status code has gone already
+        yield _line({"failure": explain(error)})
 
 
 async def _changes(bench: Bench) -> AsyncIterator[str]:

@@ -15,6 +15,7 @@ from tokenglass.inspection.prompt import read_prompt
 from tokenglass.lab import assets
 from tokenglass.lab.bench import Bench
 from tokenglass.lab.screens import inside, surprise, tokens, train
+from tokenglass.lab.screens.inside_weights import Stage, weights
 from tokenglass.model.weights import count_weights
 from tokenglass.views import document, packing
 from tokenglass.views.blocks import View
@@ -78,7 +79,7 @@ def _answer_all(sheet: AnswerSheet, sentences: list[str]) -> None:
     heads = list(product(range(config.layers), range(config.heads)))
     places = [
         {"stage": stage, "block": block, "head": head}
-        for (block, head), stage in product(heads, get_args(inside.Stage))
+        for (block, head), stage in product(heads, get_args(Stage))
     ]
     parts = [f"{block}.{head}" for block, head in heads]
     parts += [f"{block}{kind}" for block in range(config.layers) for kind in ("", ".mlp")]
@@ -87,7 +88,7 @@ def _answer_all(sheet: AnswerSheet, sentences: list[str]) -> None:
     sheet.ask(tokens.history)
     for place in places:
         if count_weights(config) <= MOST_WEIGHTS or place["stage"] in ("embed", "logits"):
-            sheet.ask(inside.weights, **place)
+            sheet.ask(weights, **place)
     for text in sentences:
         for question in (tokens.trees, surprise.score, train.one_step):
             sheet.ask(question, text=text)
@@ -96,7 +97,7 @@ def _answer_all(sheet: AnswerSheet, sentences: list[str]) -> None:
             sheet.ask(inside.follow, text=text, position=position)
             sheet.ask(inside.guesses, text=text, position=position)
         for place in places:
-            sheet.ask(inside.stage, text=text, **place)
+            sheet.ask(inside.activations, text=text, **place)
         for part in parts:
             sheet.ask(inside.guesses, text=text, position=length - 1, off=(part,))
         for second in sentences:

@@ -12,7 +12,7 @@ import { bar } from "./bar.js";
 import { button, fill } from "./controls.js";
 import { startTraining } from "./jobs.js";
 import { complain, withdraw } from "./notice.js";
-import { newest } from "./pacing.js";
+import { newest, whenChanged } from "./pacing.js";
 import { recipeCard } from "./recipe.js";
 import { UNTRAINED, choose, chosen, isGoing, lab, onChoice } from "./state.js";
 
@@ -24,7 +24,7 @@ export function frame(root, screens, first) {
   });
   const [top, heading, footer] = [bar(), h("header.heading"), h("footer")];
   const sheet = h("div.page", heading, h("div"), footer);
-  const busy = h("div.busy", { role: "status" }, "Working…");
+  const busy = h("div.busy", { role: "status", hidden: "" }, "Working…");
   const rail = h("nav.rail", { "aria-label": "Screens" }, h("b", "token", h("i", "glass")), links);
   root.append(h("div.lab", rail, h("div.desk", top.element, sheet, busy)));
 
@@ -42,42 +42,45 @@ export function frame(root, screens, first) {
     scrollTo(0, 0);
   }
 
-  function introduce() {
+  const introduce = whenChanged(() => {
     const isBlank = screen.needsModel && lab.model === UNTRAINED;
     const offer = !isGoing(lab.status.jobs.training) && button("Train it", () => startTraining());
     const warning = "This model has learned nothing yet, so all that it says is noise.";
     const lead = isBlank ? h("p.blank", warning, offer) : h("p", screen.lead);
     fill(heading, h("h1", screen.name), lead);
-  }
+  });
 
   const draw = newest(async (signal) => {
     const [drawing, element] = [mounted, body];
     element.ariaBusy = "true";
+    const noticing = setTimeout(() => (busy.hidden = false), 400);
     try {
-      if (!(lab.model in lab.models) || lab.training) await refreshModels(signal);
+      await listModels(lab.edition, signal);
       await drawing.draw(signal);
       element.classList.remove("stale");
       withdraw("drawing");
       fill(footer, !lab.isHandout && recipeCard(drawing.recipe()));
     } catch (error) {
-      if (signal.aborted) return;
+      if (signal.aborted) return; // a newer drawing follows at once
       element.classList.add("stale");
       if (drawing === mounted) complain(error.message, "drawing");
       if (error instanceof TypeError) console.error(error); // ours, and not the user's
+    } finally {
+      clearTimeout(noticing);
     }
-    element.ariaBusy = null;
+    [element.ariaBusy, busy.hidden] = [null, true];
   });
 
-  async function refreshModels(signal) {
+  const listModels = whenChanged(async (signal) => {
     lab.models = await lab.ask("models", {}, signal);
     top.update();
-  }
+  });
 
   function redraw() {
     const next = screens.find((one) => idOf(one) === chosen("screen")) ?? first;
     if (next !== screen) mount(next);
     top.update();
-    introduce();
+    introduce([screen.name, lab.model, isGoing(lab.status.jobs.training)]);
     draw();
   }
 

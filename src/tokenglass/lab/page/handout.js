@@ -30,11 +30,23 @@ export async function render(element, { model, sentences, answers, arrays }) {
 
   async function ask(question, details = {}) {
     if (question === "models") return { [model]: [] };
+    if (question === "look") return look(details);
     const key = keyOf(question, details);
     if (stored.has(key)) return revived(stored.get(key));
     if (question === "weights") return null; // a large model's are left out
     if (question === "drift") throw new Error("These two share no word: choose another sentence.");
     throw new Error("This handout does not hold that: choose one of its sentences above.");
+  }
+
+  /** As the server's `look`, which is stored in its parts, since they combine in so many ways. */
+  async function look({ text, stage, off, ...wanted }) {
+    const tour = await ask("tour", { text });
+    const [block, head] = ["block", "head"].map((name) => wanted[name] ?? tour.liveliest[name]);
+    const position = wanted.position ?? tour.tokens.length - 1;
+    const followed = await ask("follow", { text, position });
+    const guesses = await ask("guesses", { text, position, off });
+    const activations = await ask("activations", { text, stage, block, head });
+    return { tour, block, head, position, followed, guesses, activations };
   }
 
   const status = { model, text: {}, jobs: {} };

@@ -44,7 +44,7 @@ export function choose(changes, { remember = false, quietly = false } = {}) {
     else choices.set(name, value);
   }
   if (remember) writeAddress("pushState");
-  else writing = setTimeout(writeAddress, 100, "replaceState"); // browsers ration these
+  else writing = setTimeout(writeAddress, 300, "replaceState"); // browsers ration these
   if (!quietly) listeners.forEach((listener) => listener());
 }
 

@@ -39,7 +39,10 @@ export async function* stream(question, details = {}, signal) {
   for (let part; !(part = await reader.read().catch(asLost)).done;) {
     const lines = (rest + part.value).split("\n");
     rest = lines.pop();
-    for (const line of lines) yield JSON.parse(line);
+    for (const event of lines.map((line) => JSON.parse(line))) {
+      if (event.failure) throw new Error(event.failure);
+      yield event;
+    }
   }
 }
 

@@ -1,26 +1,24 @@
-"""The Inside screen. Its questions share one tour of the model, so each takes only a slice."""
+"""The Inside screen. Each part of an answer is a slice of one tour of the model."""
 
 import threading
 from functools import lru_cache
-from typing import Literal
 
 import numpy as np
 from jaxtyping import Float
+from pydantic import NonNegativeInt
 
-from tokenglass.inspection.prompt import candidates, read_prompt, require_index, token_text
+from tokenglass.inspection.prompt import candidates, read_prompt, token_text
 from tokenglass.inspection.stream import contrast
 from tokenglass.inspection.tour import Tour, compile_tour
 from tokenglass.inspection.tracing import Activations
 from tokenglass.lab.bench import Bench
 from tokenglass.lab.questions import Answer, question, stop_if_abandoned
+from tokenglass.lab.screens.inside_weights import Stage, heads_of
 from tokenglass.lab.shelf import Edition
-from tokenglass.model.attention import rotation_speeds
-from tokenglass.model.config import Config
 from tokenglass.model.probes import axes_of
 from tokenglass.views.attention import thumbnail
 from tokenglass.views.inspection import contrast_view
 
-Stage = Literal["embed", "qkv", "attention", "mlp", "logits"]
 Parts = tuple[str, ...]
 
 TURNED = ("q", "k", "v", "q_norm", "k_norm", "rot_q", "rot_k")
@@ -37,6 +35,34 @@ _touring = threading.Lock()
 
 
 @question
+def look(
+    bench: Bench,
+    model: str,
+    text: str,
+    stage: Stage = "attention",
+    block: NonNegativeInt | None = None,
+    head: NonNegativeInt | None = None,
+    position: NonNegativeInt | None = None,
+    step: int | None = None,
+    off: Parts = (),
+) -> Answer:
+    """All that a keystroke changes, in one trip. A place past the end is taken as the last."""
+    whole = tour(bench, model, text, step, off)
+    config, step, last = whole["config"], whole["step"], len(whole["tokens"]) - 1
+    block = whole["liveliest"]["block"] if block is None else min(block, config["layers"] - 1)
+    head = whole["liveliest"]["head"] if head is None else min(head, config["heads"] - 1)
+    position = last if position is None else min(position, last)
+    return {
+        "tour": whole,
+        "block": block,
+        "head": head,
+        "position": position,
+        "followed": follow(bench, model, text, position, step, off),
+        "guesses": guesses(bench, model, text, position, step, off),
+        "activations": activations(bench, model, text, stage, block, head, step, off),
+    }
+
+
 def tour(bench: Bench, model: str, text: str, step: int | None = None, off: Parts = ()) -> Answer:
     """The map: every head's pattern, and a tile of each stage's numbers."""
     edition = bench.open(model, step)
@@ -49,16 +75,15 @@ def tour(bench: Bench, model: str, text: str, step: int | None = None, off: Part
         "ids": taken.ids.tolist(),
         "embedded": _tile(taken.blocks[0]["resid_pre"]),
         "blocks": tiles,
+        "liveliest": _liveliest(np.stack([tile["heads"] for tile in tiles])),
     }
 
 
-@question
 def follow(
     bench: Bench, model: str, text: str, position: int, step: int | None = None, off: Parts = ()
 ) -> Answer:
     """One token's way down the stream, and the logits that it ends as."""
     taken, _ = _tour(bench.open(model, step), text, off)
-    require_index("position", position, len(taken.ids))
     core, read = taken.model, taken.read_out(position)
     stream, logits = taken.stream(position), read["logits"][-1]
     best = candidates(core, logits, GUESSES)
@@ -78,7 +103,6 @@ def follow(
     }
 
 
-@question
 def guesses(
     bench: Bench, model: str, text: str, position: int, step: int | None = None, off: Parts = ()
 ) -> list[Answer]:
@@ -87,7 +111,6 @@ def guesses(
 
     def odds(parts: Parts) -> Float[np.ndarray, " vocab"]:
         taken, _ = _tour(edition, text, parts)
-        require_index("position", position, len(taken.ids))
         logits = taken.read_out(position)["logits"][-1]
         return np.exp(logits - _log_total(logits))
 
@@ -102,8 +125,7 @@ def guesses(
     ]
 
 
-@question
-def stage(
+def activations(
     bench: Bench,
     model: str,
     text: str,
@@ -115,48 +137,11 @@ def stage(
 ) -> Activations:
     """The activations of one stage, cut down to one head."""
     taken, _ = _tour(bench.open(model, step), text, off)
-    heads, seen = _heads(taken.model.config, block, head), _opened(taken, block)
+    heads, seen = heads_of(taken.model.config, block, head), _opened(taken, block)
     shown = {name: seen[name] for name in (*SHOWN[stage], "pattern") if name in seen}
     if stage == "embed":
         shown |= taken.embedding | {"resid_pre": taken.blocks[0]["resid_pre"]}
     return {name: array[heads.get(axes_of(name)[0], ...)] for name, array in shown.items()}
-
-
-@question
-def weights(
-    bench: Bench, model: str, stage: Stage, block: int, head: int, step: int | None = None
-) -> Answer:
-    """The weights of one stage, cut down to one head."""
-    core = bench.open(model, step).core
-    config, heads = core.config, _heads(core.config, block, head)
-    layer = core.weights["blocks"][block]
-
-    def arrays(part: dict, cut: tuple = ()) -> Activations:
-        return {name: np.asarray(array)[cut] for name, array in part.items()}
-
-    def span(axis: str) -> slice:
-        return slice(heads[axis] * config.head_width, (heads[axis] + 1) * config.head_width)
-
-    if stage in ("embed", "logits"):
-        return {
-            "norm": arrays(core.weights.get("embed_norm" if stage == "embed" else "final_norm", {}))
-        }
-    if stage == "mlp":
-        return {
-            name: arrays(part)
-            for name, part in (layer["mlp"] | {"norm": layer["mlp_norm"]}).items()
-        }
-    attn, norm = layer["attn"], arrays(layer["attn_norm"])
-    if stage == "attention":
-        rows = np.asarray(attn["output"]["matrix"])[span("head")]
-        return {"norm": norm, "output": {"matrix": rows}}
-    owners = {"query": "head", "key": "kv_head", "value": "kv_head"}
-    return {name: arrays(attn[name], (..., span(axis))) for name, axis in owners.items()} | {
-        "norm": norm,
-        "query_norm": arrays(attn.get("query_norm", {})),
-        "key_norm": arrays(attn.get("key_norm", {})),
-        "speeds": rotation_speeds(config),
-    }
 
 
 @question
@@ -189,11 +174,11 @@ def _opened(taken: Tour, block: int) -> Activations:
     return taken.block(block)
 
 
-def _heads(config: Config, block: int, head: int) -> dict[str, int]:
-    """A head, and the key/value head that its group shares."""
-    require_index("block", block, config.layers)
-    require_index("head", head, config.heads)
-    return {"head": head, "kv_head": head // (config.heads // config.kv_heads)}
+def _liveliest(patterns: Float[np.ndarray, "block head query key"]) -> dict[str, int]:
+    """A head to begin with: the one whose last token looks hardest at some earlier word."""
+    shares = patterns[..., -1, 1:-1].max(-1, initial=0)
+    block, head = np.unravel_index(shares.argmax(), shares.shape)
+    return {"block": int(block), "head": int(head)}
 
 
 def _tile(array: Float[np.ndarray, "row column"]) -> Float[np.ndarray, "few_rows few_columns"]:

@@ -15,6 +15,8 @@ export const inert = (text) => text.replace(UNSAFE, escaped);
 /** A token with its blanks made visible. */
 export const label = (text) => inert(text).replace(/[ \n\t]/g, (blank) => BLANKS[blank]);
 
-export const count = (number) => number.toLocaleString("en");
+const GROUPED = new Intl.NumberFormat("en");
+
+export const count = (number) => GROUPED.format(number);
 
 export const percent = (share) => `${(100 * share).toFixed(1)}%`;

@@ -1,6 +1,6 @@
 // Inside: the sentence on top, the map of the model on the left, and one stage open beside it.
 
-import { clamp, h, range } from "/views/dom.js";
+import { h } from "/views/dom.js";
 import { count } from "/views/labels.js";
 import { button, fill, panel, segments, slider } from "../controls.js";
 import { whenChanged } from "../pacing.js";
@@ -73,27 +73,22 @@ function mount(root) {
   let shown;
 
   async function draw(signal) {
-    const ask = (question, details) => lab.ask(question, details, signal);
     const [text, off, wanted] = [requireText(), partsOff(), chosenNumber("step", null)];
     const tab = Object.hasOwn(TABS, chosen("stage")) ? chosen("stage") : "attention";
     const stage = tab === "drift" ? "logits" : tab;
-    const tour = await ask("tour", { model: lab.model, text, off, step: wanted });
-
+    const [toBlock, toHead, toPosition] = ["block", "head", "at"].map((n) => chosenNumber(n, null));
+    const where = { stage, block: toBlock, head: toHead, position: toPosition, step: wanted };
+    const name = lab.model; // which the user may change while the answer is on its way
+    const seen = await lab.ask("look", { model: name, text, off, ...where }, signal);
+    const { tour, block, head, position, followed, guesses, activations } = seen;
     const { config, step, tokens, ids } = tour;
-    if (!chosen("block") && !chosen("head")) choose(liveliest(tour), { quietly: true });
-    const within = (name, fallback, size) => clamp(chosenNumber(name, fallback) | 0, 0, size - 1);
-    const [block, head] = [within("block", 0, config.layers), within("head", 0, config.heads)];
-    const position = within("at", tokens.length - 1, tokens.length);
-    const [which, place] = [
-      { model: lab.model, step },
-      { stage, block, head },
-    ];
-    const [followed, guesses, activations, learned] = await Promise.all([
-      ask("follow", { ...which, text, off, position }),
-      ask("guesses", { ...which, text, off, position }),
-      ask("stage", { ...which, text, off, ...place }),
-      weightsOf([which, place, lab.status.text.version], { ...which, ...place }, signal),
-    ]);
+    // The server's first choice of head is kept, or it would change with every keystroke.
+    const isOpen = name === lab.model && (chosen("block") === null || chosen("head") === null);
+    const kept = { block: chosen("block") ?? block, head: chosen("head") ?? head };
+    if (isOpen) choose(kept, { quietly: true });
+    const which = { model: name, step };
+    const place = { ...which, stage, block, head };
+    const learned = await weightsOf([place, lab.status.text.version], place, signal);
 
     const names = namesOf(tokens);
     const part = stage === "mlp" ? `${block}.mlp` : `${block}.${head}`;
@@ -109,6 +104,7 @@ function mount(root) {
     model.classList.toggle("deep", config.layers > 4);
     fill(model, map({ tour, followed, stage: tab, block, head, off }, { open, toggle }));
     top.drawNext(guesses, names[position], off.length > 0);
+    top.element.classList.toggle("sliding", shown?.text === text);
     top.drawSentence(names, position, rowOf(activations.pattern, position), `${block}.${head}`);
     if (shown?.block !== block || shown.tab !== tab) reveal(model);
     shown = { text, off, block, head, tab, snapshot: wanted };
@@ -116,22 +112,10 @@ function mount(root) {
     [board.element.hidden, pair.element.hidden] = [tab === "drift", tab !== "drift"];
     if (tab === "drift") return pair.draw({ ...which, text }, signal);
     const facts = { config, names, ids, activations, learned, followed, position, head, isOff };
-    board.draw(STAGES[stage](facts), names, [lab.model, text, stage, block, head, position].join());
+    board.draw(STAGES[stage](facts), names, [name, text, stage, block, head, position].join());
   }
 
   return { draw, recipe: () => recipe(shown) };
-}
-
-/** A head to begin with: the one whose last token looks hardest at another word. */
-function liveliest({ blocks, config }) {
-  const heads = blocks.flatMap(({ heads }, block) =>
-    range(config.heads).map((head) => {
-      const shares = rowOf(rowOf(heads, head), heads.shape[1] - 1);
-      return { block, head, share: Math.max(0, ...shares.subarray(1, -2)) };
-    }),
-  );
-  const { block, head } = heads.reduce((best, one) => (one.share > best.share ? one : best));
-  return { block, head };
 }
 
 function titleOf(tab, block, head) {

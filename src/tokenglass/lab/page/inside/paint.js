@@ -4,10 +4,10 @@ import { DIVERGING, SEQUENTIAL, pixels } from "/views/colour.js";
 import { clamp, h } from "/views/dom.js";
 
 const [MOST_ROWS, MOST_COLUMNS] = [192, 384]; // more than these would be finer than the screen
-const palettes = new Map();
+const [palettes, dark] = [new Map(), matchMedia("(prefers-color-scheme: dark)")];
 
 function palette(scale) {
-  const key = `${scale} ${matchMedia("(prefers-color-scheme: dark)").matches}`;
+  const key = `${scale} ${dark.matches}`;
   if (!palettes.has(key)) palettes.set(key, pixels(scale));
   return palettes.get(key);
 }

@@ -88,7 +88,7 @@ export function plate(onFollow) {
 /** The tall line takes what is left of the window, within reason. */
 function heightOf(rows, isTall, lines) {
   const spare = clamp(innerHeight - 690, 190, 380);
-  const usual = clamp((innerHeight - 490) / lines - 36, 100, 190);
+  const usual = clamp((innerHeight - 490) / lines - 36, 116, 190);
   const [room, most] = isTall ? [spare, 44] : [usual, 24];
   const least = isTall && rows <= MOST_NAMED ? 11 : 0;
   return Math.round(rows * clamp(room / rows, least, most));

@@ -66,6 +66,7 @@ function mount(root) {
   function hear() {
     const [job, isBusy] = [lab.training, isGoing(lab.status.jobs.training)];
     steering.update();
+    root.classList.toggle("foreign", !record && !isBusy && lab.model !== UNTRAINED);
     start.hidden = isBusy;
     more.hidden = isBusy || !record;
     more.textContent = record?.finished ? "Train this run more" : "Continue this run";
