@@ -14,18 +14,26 @@ from tokenglass.results.inference import Written
 
 @pytest.mark.parametrize(
     "sampler",
-    [(1.0, 0, 1.0), (0.5, 7, 1.0), (2.0, 0, 0.6), (0.8, 20, 0.9), (1.0, 1, 1.0), (1.0, 0, 1e-9)],
+    [
+        (1.0, 0, 1.0),
+        (0.5, 7, 1.0),
+        (2.0, 0, 0.6),
+        (0.8, 20, 0.9),
+        (1.0, 1, 1.0),
+        (3.0, 70, 1.0),
+        (1.0, 0, 1e-9),
+    ],
 )
 def test_draws_follow_the_odds_that_transformers_gives(sampler):
     temperature, top_k, top_p = sampler
-    logits = np.random.default_rng(0).normal(0, 2, (1, 60)).astype(np.float32)
+    logits = np.random.default_rng(0).normal(0, 2, (1, 90)).astype(np.float32)
     warped = TemperatureLogitsWarper(temperature)(None, torch.tensor(logits))
-    warped = TopPLogitsWarper(top_p)(None, TopKLogitsWarper(top_k or 60)(None, warped))
+    warped = TopPLogitsWarper(top_p)(None, TopKLogitsWarper(top_k or 90)(None, warped))
     expected = warped.softmax(-1)[0].numpy()
 
     luck = np.linspace(0, 1 - 2**-24, 4000, dtype=np.float32)
     drawn = jax.jit(choose)(np.repeat(logits, len(luck), 0), Sampler(*sampler), luck)
-    shares = np.bincount(drawn, minlength=60) / len(luck)
+    shares = np.bincount(drawn, minlength=90) / len(luck)
     np.testing.assert_allclose(shares, expected, atol=5e-4)
     assert not shares[expected == 0].any()
 

@@ -19,6 +19,7 @@ from tokenglass.cli import (
     vectors,
 )
 from tokenglass.cli.output import fail
+from tokenglass.cli.process import collect_garbage_seldom
 from tokenglass.errors import TokenglassError
 
 app = typer.Typer(
@@ -41,6 +42,7 @@ app.add_typer(vectors.app, name="vectors")
 
 
 def main() -> None:
+    collect_garbage_seldom()
     for stream in (sys.stdout, sys.stderr):  # a console that lacks a character shows its escape
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

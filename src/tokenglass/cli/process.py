@@ -1,6 +1,8 @@
 """Settings for the whole process, which a command may make but an import may not."""
 
+import atexit
 import ctypes
+import gc
 import platform
 import time
 
@@ -14,3 +16,9 @@ def keep_freed_memory() -> None:
     if platform.system() == "Linux" and hasattr(libc := ctypes.CDLL(None), "mallopt"):
         libc.mallopt(_M_TRIM_THRESHOLD, 1 << 28)
         libc.mallopt(_M_MMAP_THRESHOLD, 1 << 28)
+
+
+def collect_garbage_seldom() -> None:
+    """JAX and Numba load a great many objects that never die. Searching them takes half a second."""
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)

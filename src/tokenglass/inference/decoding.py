@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from functools import partial
+from functools import lru_cache, partial
 
 import jax
 import jax.numpy as jnp
@@ -45,12 +45,9 @@ class Decoder:
             f"Writing {samples} samples of this length",
             "ask for fewer --samples or --tokens",
         )
-        self.caches = [
-            Cache(*jax.device_put(list(np.zeros((2, *shape), np.float32))))
-            for _ in range(config.layers)
-        ]
+        self.caches = _empty_caches(config.layers, shape)
         self.seconds = 0.0  # spent computing, as against compiling
-        self._programs: dict[int, jax.stages.Compiled] = {}
+        self._programs = _programs(config, probe, samples, self.slots)
 
     def bursts(
         self, tokens: int, sampler: Sampler, seed: int
@@ -99,6 +96,17 @@ class Decoder:
         )
         self.seconds += time.perf_counter() - began
         return np.asarray(ids)
+
+
+@lru_cache(16)
+def _programs(*alike: object) -> dict[int, jax.stages.Compiled]:
+    """Compiled code by the length that it reads, shared among decoders that are alike."""
+    return {}
+
+
+@partial(compiled, static_argnums=(0, 1))
+def _empty_caches(layers: int, shape: tuple[int, ...]) -> list[Cache]:
+    return [Cache(jnp.zeros(shape), jnp.zeros(shape)) for _ in range(layers)]
 
 
 def next_logits(

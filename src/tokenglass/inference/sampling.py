@@ -1,6 +1,7 @@
 """From logits to one chosen token."""
 
 import math
+from functools import partial
 from typing import NamedTuple
 
 import jax
@@ -9,6 +10,8 @@ from jax import Array
 from jaxtyping import Float, Int
 
 from tokenglass.errors import require
+
+SHORTLIST = 64  # a small top-k need look at only this many tokens, not at the whole vocabulary
 
 
 class Sampler(NamedTuple):
@@ -33,14 +36,20 @@ def choose(
 ) -> Int[Array, " sample"]:
     """Draws a token for each sample. `luck` is uniform between 0 and 1."""
 
-    def draw() -> Int[Array, " sample"]:
+    def draw(logits: Float[Array, "sample choice"]) -> Int[Array, " sample"]:
         chances = odds(logits, sampler)
         reached = jnp.cumsum(chances, axis=-1)
         # Rounding may leave the total just short of the mark, so the mark is set by the total.
         possible = jnp.where(chances > 0, reached, 0)
         return jnp.argmax(possible > luck[:, None] * possible.max(-1, keepdims=True), axis=-1)
 
-    return jax.lax.cond(sampler.temperature > 0, draw, lambda: logits.argmax(-1))
+    def draw_from_shortlist(logits: Float[Array, "sample vocab"]) -> Int[Array, " sample"]:
+        best, ids = jax.lax.top_k(logits, min(SHORTLIST, logits.shape[-1]))
+        return jnp.take_along_axis(ids, draw(best)[:, None], axis=-1)[:, 0]
+
+    is_short = (sampler.top_k > 0) & (sampler.top_k <= SHORTLIST)
+    way = jnp.where(sampler.temperature > 0, jnp.where(is_short, 1, 2), 0)
+    return jax.lax.switch(way, [partial(jnp.argmax, axis=-1), draw_from_shortlist, draw], logits)
 
 
 def odds(logits: Float[Array, "sample vocab"], sampler: Sampler) -> Float[Array, "sample vocab"]:
