@@ -89,9 +89,7 @@ def test_it_learns(trained):
 def test_snapshots_are_log_spaced_and_open(trained):
     steps = trained.snapshots
     assert (len(steps), steps[0], steps[-1]) == (12, 0, 150)
-    assert all(
-        1.2 < later / earlier < 2.1 for earlier, later in pairwise(steps[1:])
-    )
+    assert all(1.2 < later / earlier < 2.1 for earlier, later in pairwise(steps[1:]))
     costs = [
         tg.load(trained.folder, snapshot=step).score("She said, ").nats.sum() for step in (0, 150)
     ]

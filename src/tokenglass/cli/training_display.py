@@ -76,10 +76,7 @@ def _one_line(sample: str) -> str:
 def show_summary(record: Training) -> None:
     out, run = console(), inert(shlex.quote(record.run))
     out.print("\nIt writes:\n", style="bold")
-    out.print(
-        Padding(Text(inert(record.sample.strip()), "italic"), (0, 2), expand=False),
-        width=min(out.width, 100),
-    )
+    out.print(inert(record.sample.strip()), style="italic", width=min(out.width, 100))
     out.print(
         f"\n{record.steps:,} steps in {record.seconds:.0f} s: {record.passes:.1f} passes over the "
         f"text, at {record.tokens_per_second:,.0f} tokens a second.\n"
