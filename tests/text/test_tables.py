@@ -64,3 +64,11 @@ def test_a_formula_stays_text_and_a_number_stays_a_number():
         "-",
         "a=b",
     ]
+
+
+def test_a_space_after_the_comma_is_text_unless_the_header_has_it_too(tmp_path):
+    file = tmp_path / "items.csv"
+    file.write_text('item, text\n1, The dog\n2, "Ran, far"\n')
+    assert read_table(file).texts == ["The dog", "Ran, far"]
+    file.write_text("item,text\n1, The dog\n")
+    assert read_table(file).texts == [" The dog"]

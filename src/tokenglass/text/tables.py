@@ -70,7 +70,11 @@ def _csv_records(content: str, column: str, path: PathLike) -> Iterator[tuple[in
     csv.field_size_limit(max(csv.field_size_limit(), len(content)))
     delimiter, header_line = _find_header(content, column, path)
     body = content.split("\n", header_line)[-1]
-    reader = csv.reader(io.StringIO(body), delimiter=delimiter, strict=True)
+    # A leading space changes a text's tokens, so it is dropped only if the header has them too.
+    is_spaced = f"{delimiter} " in body.split("\n", 1)[0]
+    reader = csv.reader(
+        io.StringIO(body), delimiter=delimiter, skipinitialspace=is_spaced, strict=True
+    )
     try:
         header = [name.strip() or f"column_{place}" for place, name in enumerate(next(reader), 1)]
         require(len(set(header)) == len(header), f"{path} has two columns of one name: rename one.")
