@@ -100,7 +100,7 @@ function mount(root) {
     time.element.hidden = !steps().length;
     time.set(steps().includes(wanted) ? steps().indexOf(wanted) : steps().length, steps().length);
     restore.hidden = !off.length;
-    restore.textContent = `${off.length} off: undo`;
+    restore.textContent = `${lab.isHandout ? "In the bars, " : ""}${off.length} off: undo`;
     model.classList.toggle("deep", config.layers > 4);
     fill(model, map({ tour, followed, stage: tab, block, head, off }, { open, toggle }));
     top.drawNext(guesses, names[position], off.length > 0);

@@ -82,8 +82,9 @@ function mount(root) {
       const options = { "aria-pressed": i === focus, "data-key": i, onclick: () => pick(i) };
       return h("button", options, h("span.token", label(piece.text)), h("small", `${piece.id}`));
     };
+    const hint = history ? " Click one for its tree." : "";
     const note = pieces.length
-      ? `${count(pieces.length)} tokens, each over its id.${history ? " Click one for its tree." : ""}`
+      ? `${count(pieces.length)} tokens, each over its id.${hint}`
       : "The sentence is empty: type a few words in the bar above.";
     const chips = h("div.pieces", pieces.map(chip));
     fill(split, h("div.splits", chips, history && earlier(trees, at)), h("p.note", note));
