@@ -69,7 +69,8 @@ def old(data: Path) -> None:
 
 def price(data: Path) -> None:
     """Cross-entropy under exact and under float numerics, on the same 4,096 tokens and windows."""
-    text = (data / "alice29.txt").read_bytes()[20_000:60_000].decode()
+    # Without its carriage returns, which GPT-2 finds less likely than the least that odds can say.
+    text = (data / "alice29.txt").read_text()[20_000:60_000]
     with tempfile.TemporaryDirectory() as folder:
         ours = tg.train(data / "stories.txt", out=f"{folder}/run", seconds=15)
         cases = {"a run": (ours, tg.stories()[:40_000])}

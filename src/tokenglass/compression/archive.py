@@ -1,5 +1,6 @@
 """`compress` and `decompress`."""
 
+import os
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -55,8 +56,8 @@ def compress(
         archive_bytes = format.length_of(archive)
     coded = archive_bytes - (model_bytes if header.holds == "weights" else 0)
     return Compression(
-        file=file and str(file),
-        archive=target and str(target),
+        file=_name(file),
+        archive=_name(target),
         method=_method(header, any_coded),
         model=_name(model),
         holds=header.holds,
@@ -99,8 +100,8 @@ def decompress(
             f"{name} is truncated or damaged, and nothing was written: get another copy of it."
         ) from None
     return Decompression(
-        archive=file and str(file),
-        file=target and str(target),
+        archive=_name(file),
+        file=_name(target),
         method=_method(header, any_coded),
         model=used,
         original_bytes=header.size,
@@ -156,8 +157,9 @@ def _method(header: Header, any_coded: bool) -> Method:
     return "learned" if header.holds == "nothing" else "model"
 
 
-def _name(model: "Named | None") -> str | None:
-    return None if model is None or isinstance(model, tuple) else str(model)
+def _name(named: "Named | None") -> str | None:
+    """What is only in memory has none."""
+    return str(named) if isinstance(named, str | os.PathLike) else None
 
 
 def _without_suffix(file: Path) -> Path:

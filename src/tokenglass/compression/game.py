@@ -83,7 +83,7 @@ class TokenGame:
         player = [(1 - HEDGE) * (stake / sum(stakes)) + HEDGE / len(stakes) for stake in stakes]
         model = [option.probability for option in options]
         model.append(max(1 - sum(model), 0))
-        winner = [option.id for option in (*options, token)].index(token.id)
+        winner = [*(option.id for option in options), token.id].index(token.id)
         costs = _bits(player[winner]), _bits(model[winner])
         self.bets.append(Bet(token.text, question.options, winner, player, model, *costs))
         self.shown += token.text

@@ -56,10 +56,9 @@ class BareModel(NamedTuple):
         try:
             file = io.BytesIO(packed)
             described = io.BytesIO(zlib.decompress(read_exactly(file, read_varint(file))))
-            *switches, stretch = json.loads(described.readline())
-            config = Config(
-                **dict(zip(SWITCHES, [*switches, stretch and RotaryStretch(*stretch)], strict=True))
-            )
+            switches = dict(zip(SWITCHES, json.loads(described.readline()), strict=True))
+            stretch = switches.pop("rotary_stretch")
+            config = Config(**switches, rotary_stretch=stretch and RotaryStretch(*stretch))
             start_id = read_varint(described, config.vocab_size - 1)
             lengths = [read_varint(described) for _ in range(config.vocab_size)]
             pieces = [read_exactly(described, length) for length in lengths]

@@ -1,5 +1,7 @@
 """The exact twins of attention's parts."""
 
+from functools import reduce
+
 import jax.numpy as jnp
 from jax import Array
 from jaxtyping import Float, Int
@@ -28,9 +30,11 @@ def attend(
     positions: Int[Array, " query"],
     probe: Probe,
 ) -> Float[Array, "head query head_width"]:
-    key_pages, value_pages = (k, v) if isinstance(k, list) else zip(compact(k, v))
-    kv_heads, _, head_width = key_pages[0].shape
-    steps = jnp.concatenate([page.steps for page in value_pages], -2)
+    if not (isinstance(k, list) and isinstance(v, list)):  # with no cache, all is one page
+        only_keys, only_values = compact(k, v)  # type: ignore[arg-type]
+        k, v = [only_keys], [only_values]
+    kv_heads, _, head_width = k[0].shape
+    steps = jnp.concatenate([page.steps for page in v], -2)
     keys = steps.shape[-2]
     assert keys <= LONGEST_WINDOW
     if len(q) == kv_heads and len(positions) == 1:  # XLA is far slower with one row than with two
@@ -38,9 +42,7 @@ def attend(
     grouped = (q * tables.log2_e_over_root(head_width)).reshape(kv_heads, -1, head_width)
 
     queries = coarsen(grouped, 12)
-    scores = 256 * jnp.concatenate(
-        [product("hqd,hkd->hqk", queries, page) for page in key_pages], -1
-    )
+    scores = 256 * jnp.concatenate([product("hqd,hkd->hqk", queries, page) for page in k], -1)
     future = jnp.arange(keys, dtype=jnp.int32) > positions.astype(jnp.int32)[:, None]
     future = jnp.tile(future, (len(q) // kv_heads, 1))
     scores = jnp.where(future, -(1 << 29), scores.clip(-(2.0**28), 2.0**28).astype(jnp.int32))
@@ -50,8 +52,8 @@ def attend(
     weighted = odds.astype(jnp.float32) * steps.mT
     step = exponent(weighted.sum(-1, keepdims=True, dtype=jnp.float64)) - 15
     shares = to_bfloat(jnp.rint(weighted * two_to(-step).astype(jnp.float32)))
-    parts = zip(jnp.split(shares, len(value_pages), -1), value_pages, strict=True)
-    blend = sum(product("hqk,hkd->hqd", part, page.wholes) for part, page in parts)
+    parts = zip(jnp.split(shares, len(v), -1), v, strict=True)
+    blend = reduce(jnp.add, (product("hqk,hkd->hqd", part, page.wholes) for part, page in parts))
     total = odds.sum(-1, keepdims=True, dtype=jnp.int32).astype(jnp.int64)
     return on_grid(blend * ((1 << 46) // total * two_to(step - 46))).reshape(q.shape)
 
