@@ -1,5 +1,6 @@
 import json
 import os
+import shutil
 import sys
 import tempfile
 
@@ -7,6 +8,7 @@ import jax
 import numpy as np
 import pytest
 from hypothesis import settings
+from playwright.sync_api import sync_playwright
 
 import tokenglass as tg
 from tokenglass.cli import main
@@ -103,6 +105,15 @@ def random_model(tokenizer, tmp_path_factory):
 @pytest.fixture(scope="session", params=SWITCHES)
 def any_model(request, random_model):
     return random_model(request.param)
+
+
+@pytest.fixture(scope="module")  # no longer, since Playwright holds the thread's event loop
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
 
 
 class Outcome:

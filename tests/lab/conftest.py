@@ -12,7 +12,6 @@ from urllib.parse import urlencode, urlsplit
 import httpx
 import jax
 import pytest
-from playwright.sync_api import sync_playwright
 
 
 class Lab:
@@ -69,15 +68,6 @@ def lab(start_lab, trained, random_model, tmp_path_factory):
         shutil.copytree(random_model(kind).folder, folder / kind)
     with start_lab(folder) as lab:
         yield lab
-
-
-@pytest.fixture(scope="module")  # no longer, since Playwright holds the thread's event loop
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 class Tab:

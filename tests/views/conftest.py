@@ -1,11 +1,7 @@
 """Small results to draw, and a real browser, in which an error or a request fails the test."""
 
-import os
-import shutil
-
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tokenglass.results.inference import Candidate, Score
 from tokenglass.results.inspection import (
@@ -19,15 +15,6 @@ from tokenglass.results.inspection import (
 )
 from tokenglass.results.tokens import Merge, MergeHistory, MergeTree, MergeTrees, Token, Tokens
 from tokenglass.results.training import Baseline, Reading, Training
-
-
-@pytest.fixture(scope="module")  # no longer, since Playwright holds the thread's event loop
-def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if not chromium:
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @pytest.fixture
