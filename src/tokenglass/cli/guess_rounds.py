@@ -61,7 +61,7 @@ def _show_bet(bet: Bet, names: list[str], screen: Console) -> None:
 def show_bets(score: BetScore) -> None:
     if not score.rounds:
         return console().print("\nNo round was played.")
-    rows = table(f"{score.rounds} rounds", "bits>", "a round>")
+    rows = table(f"after round {score.rounds}", "bits>", "a round>")
     costs = {"you": score.player_bits, "the model": score.model_bits, "even bets": score.even_bits}
     for name in sorted(costs, key=costs.__getitem__):
         rows.add_row(name, f"{costs[name]:.2f}", f"{costs[name] / score.rounds:.2f}")
