@@ -98,3 +98,12 @@ def test_a_resumed_budget_has_the_time_that_was_left():
     extended = budget.resumed(Settings(seconds=30), step=5)
     extended.allot(overhead=10)
     assert extended.progress(5) == 0.5
+
+
+@pytest.mark.parametrize(
+    ("seconds", "overhead", "stepping"), [(60, 39, 21), (60, 41, 60), (3, 9, 1)]
+)
+def test_steps_get_time_however_long_the_preparing(seconds, overhead, stepping):
+    budget = Budget.of(Settings(seconds=seconds))
+    assert budget.allot(overhead) == overhead + stepping - seconds
+    assert budget.stepping_seconds == stepping

@@ -10,6 +10,7 @@ from typing import Self
 from tokenglass.training.settings import DEFAULT_SECONDS, Settings
 
 LEAST_SHARE = 1 / 3  # of the seconds go to steps, however long the rest takes
+LONG_PREPARATION = 10  # seconds; after such a wait, a few steps would be a poor return
 
 
 @dataclass
@@ -41,6 +42,8 @@ class Budget:
         """Gives the steps what `overhead` leaves. Returns by how much the whole will run over."""
         assert self.seconds
         left, least = self.seconds - overhead, self.seconds * LEAST_SHARE
+        if left < least and overhead > LONG_PREPARATION:
+            least = self.seconds
         self.stepping_seconds = self.spent + max(left, least)
         return max(0, least - left)
 
