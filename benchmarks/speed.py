@@ -117,7 +117,7 @@ def _writing(ours: tg.Model, theirs: object, tokens: int, temperature: float) ->
     write = partial(ours.generate, prompt, tokens=tokens, temperature=temperature, seed=0)
     assert len(write().ids) == tokens
     peer = partial(peers.write, theirs, ids, tokens, temperature)
-    return in_turn({"tokenglass": speed(write), "transformers": speed(peer)})
+    return in_turn({"tokenglass": speed(write), "transformers": speed(peer)}, rounds=7)
 
 
 def tracing(data: Path) -> None:

@@ -23,21 +23,22 @@ class Finished(NamedTuple):
         return json.loads(self.output)
 
 
+# A child's peak memory starts from its parent's, so a small process stands in between.
+GO_BETWEEN = """
+import resource, subprocess, sys, time
+began = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print("", time.perf_counter() - began, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def run(*command: object, **environment: str) -> Finished:
-    began = time.perf_counter()
-    with subprocess.Popen(
-        list(map(str, command)),
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        text=True,
-        env=os.environ | environment,
-    ) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    seconds = time.perf_counter() - began
-    if status:
-        raise SystemExit(f"This failed: {' '.join(map(str, command))}")
-    return Finished(seconds, usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6), output)
+    words = [sys.executable, "-c", GO_BETWEEN, *map(str, command)]
+    done = subprocess.run(words, capture_output=True, text=True, env=os.environ | environment)
+    if done.returncode:
+        raise SystemExit(done.stderr)
+    output, seconds, peak = done.stdout.rsplit(" ", 2)
+    return Finished(float(seconds), int(peak) / (1e9 if sys.platform == "darwin" else 1e6), output)
 
 
 def timed(work: Callable[[], object]) -> float:

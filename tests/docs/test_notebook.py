@@ -7,7 +7,7 @@ from nbclient import NotebookClient
 EXAMPLES = Path(__file__).parents[2] / "examples"
 
 
-@pytest.mark.parametrize("file", EXAMPLES.glob("*.ipynb"), ids=lambda file: file.name)
+@pytest.mark.parametrize("file", sorted(EXAMPLES.glob("*.ipynb")), ids=lambda file: file.name)
 def test_an_example_runs_and_its_results_draw_themselves(file, tmp_path):
     notebook = nbformat.read(file, as_version=4)
     NotebookClient(notebook, timeout=300).execute(cwd=tmp_path)

@@ -36,7 +36,9 @@ def choose(
 ) -> Int[Array, " sample"]:
     """Draws a token for each sample. `luck` is uniform between 0 and 1."""
 
-    def draw(logits: Float[Array, "sample choice"]) -> Int[Array, " sample"]:
+    def draw(
+        logits: Float[Array, "sample choice"], sampler: Sampler = sampler
+    ) -> Int[Array, " sample"]:
         chances = odds(logits, sampler)
         reached = jnp.cumsum(chances, axis=-1)
         # Rounding may leave the total just short of the mark, so the mark is set by the total.
@@ -45,7 +47,9 @@ def choose(
 
     def draw_from_shortlist(logits: Float[Array, "sample vocab"]) -> Int[Array, " sample"]:
         best, ids = jax.lax.top_k(logits, min(SHORTLIST, logits.shape[-1]))
-        return jnp.take_along_axis(ids, draw(best)[:, None], axis=-1)[:, 0]
+        kept = jnp.where(best >= best[:, sampler.top_k - 1, None], best, -jnp.inf)
+        place = draw(kept, sampler._replace(top_k=0))
+        return jnp.take_along_axis(ids, place[:, None], axis=-1)[:, 0]
 
     is_short = (sampler.top_k > 0) & (sampler.top_k <= SHORTLIST)
     way = jnp.where(sampler.temperature > 0, jnp.where(is_short, 1, 2), 0)
