@@ -19,6 +19,6 @@ def keep_freed_memory() -> None:
 
 
 def collect_garbage_seldom() -> None:
-    """JAX and Numba load a great many objects that never die. Searching them takes half a second."""
+    """JAX and Numba load many objects that never die, and searching them takes half a second."""
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
