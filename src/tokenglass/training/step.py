@@ -118,7 +118,8 @@ class Step:
             lambda share: self._gradient(weights, *share, self._dropout(passes)), shares
         )
         losses, gradients = zip(*results, strict=True)
-        weights, state = jax.block_until_ready(
-            self._update(weights, state, list(gradients), float(rate))
-        )
+        # A small model's move goes on while Python gets the next batch ready.
+        weights, state = self._update(weights, state, list(gradients), float(rate))
+        if self.shares == 1:
+            jax.block_until_ready(weights)
         return weights, state, sum(map(float, losses)) / len(losses)
