@@ -11,13 +11,14 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float, Int
 
+from tokenglass.hardware import cores
 from tokenglass.model.cache import Cache
 from tokenglass.model.config import Config
 from tokenglass.model.exact.attention import LONGEST_WINDOW
 from tokenglass.model.exact.cache import EMPTY, with_new_page
 from tokenglass.model.exact.grid import exactly, halved
 from tokenglass.model.exact.weights import exact_weights
-from tokenglass.model.machine import across_cores, compiled, cores
+from tokenglass.model.machine import across_cores, compiled
 from tokenglass.model.probes import no_probe
 from tokenglass.model.transformer import block, embed, unembed
 from tokenglass.model.weights import Weights

@@ -1,6 +1,5 @@
 """Getting the most from the machine: compiled code that is kept, cores that are busy."""
 
-import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -11,6 +10,7 @@ import platformdirs
 import psutil
 
 from tokenglass.errors import require
+from tokenglass.hardware import cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -35,10 +35,6 @@ def bucket(length: int, most: int, per_doubling: int = 1) -> int:
     """Each new length compiles anew, so lengths are padded to one of a few."""
     step = max(8, (1 << (length - 1).bit_length()) // (2 * per_doubling))
     return min(most, max(16, length + -length % step))
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def across_cores(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:

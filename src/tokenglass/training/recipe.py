@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from tokenglass.errors import require
+from tokenglass.hardware import cores
 from tokenglass.model.config import Config
-from tokenglass.model.machine import cores
 from tokenglass.model.weights import count_weights
 from tokenglass.training.settings import (
     DEFAULT_SECONDS,

@@ -9,12 +9,12 @@ At the start all threads find the same moves, and pooling wastes most of them: s
 learned a small text worse than two. So two begin, and the others join as the vectors settle.
 """
 
-import os
 from concurrent.futures import Executor
 
 import numpy as np
 from jaxtyping import Float32, Int
 
+from tokenglass.hardware import cores
 from tokenglass.vectors.corpus import Corpus, Stream
 from tokenglass.vectors.impostors import fill_urns, impostor_chances
 from tokenglass.vectors.lanes import padded
@@ -33,7 +33,7 @@ class Learners:
 
     def __init__(self, corpus: Corpus, settings: Settings, random: np.random.Generator) -> None:
         words, dim = len(corpus.words), settings.dim
-        threads = settings.threads or min(_cores(), MOST_THREADS)
+        threads = settings.threads or min(cores(), MOST_THREADS)
         common = min(words, COMMON)
         self.vectors = padded((2 * random.random((words, dim), np.float32) - 1) / dim)
         # The contexts start at zero, and so every verdict at one half. Below them lie the copies.
@@ -78,7 +78,3 @@ def pooled(moves: Float32[np.ndarray, "thread word dim"]) -> Float32[np.ndarray,
     apart, together = np.einsum("twd,twd->w", moves, moves), np.einsum("wd,wd->w", total, total)
     agreement = together / (apart + 1e-30)  # 1 for moves at right angles; the threads, if equal
     return total / np.maximum(1, agreement / OVERSHOOT)[:, None]
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
