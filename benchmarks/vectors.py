@@ -3,13 +3,10 @@
 The folder must hold stories.txt. The checks are learning, speed, quality, scale and commands.
 """
 
-import json
 import os
 import re
-import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -18,6 +15,7 @@ from statistics import mean, median, stdev
 import numpy as np
 from gensim.models import Word2Vec
 from gensim.test.utils import datapath
+from timing import TOKENGLASS, Finished, in_turn, run, timed
 
 from tokenglass.text.reader import stories
 from tokenglass.vectors.questions import BUILT_IN
@@ -54,15 +52,8 @@ def gensim_from_file(text: str, dim: int, words: int | None) -> Word2Vec:
         return gensim(dim, words, corpus_file=str(file))
 
 
-def medians(sides: dict[str, Callable[[], object]], repeats: int = 3) -> dict[str, float]:
-    """Each side runs in turn, so that a busy moment hurts all alike."""
-    times: dict[str, list[float]] = {name: [] for name in sides}
-    for _ in range(repeats):
-        for name, side in sides.items():
-            began = time.perf_counter()
-            side()
-            times[name].append(time.perf_counter() - began)
-    return {name: median(seconds) for name, seconds in times.items()}
+def medians(sides: dict[str, Callable[[], object]]) -> dict[str, float]:
+    return in_turn({name: partial(timed, side) for name, side in sides.items()})
 
 
 def learning(text: str) -> None:
@@ -126,23 +117,8 @@ def quality(text: str) -> None:
             print(f"  {name:28}", *figures, sep="  ")
 
 
-def command(*arguments: object, **environment: str) -> tuple[float, float, dict]:
-    """A whole command's seconds, its peak memory in MB (on Linux) and its result."""
-    # A child's peak counts its parent's memory at the fork, so a small process goes between.
-    between = (
-        "import resource, subprocess, sys, time; began = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], check=True); print(time.perf_counter() - began,"
-        "resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)"
-    )
-    line = [sys.executable, "-m", "tokenglass", "vectors", *map(str, arguments), "--json"]
-    result, figures = subprocess.run(
-        [sys.executable, "-c", between, *line],
-        capture_output=True,
-        check=True,
-        env=os.environ | environment,
-    ).stdout.splitlines()
-    seconds, megabytes = map(float, figures.split())
-    return seconds, megabytes, json.loads(result)
+def command(*arguments: object, **environment: str) -> Finished:
+    return run(TOKENGLASS, "vectors", *arguments, "--json", **environment)
 
 
 def scale(text: str) -> None:
@@ -154,10 +130,10 @@ def scale(text: str) -> None:
             file = Path(folder, "long.txt")
             file.write_text(text * 10, encoding="utf-8")
             flags = ["--dim", dim, *SAME_FLAGS]
-            _, megabytes, _ = command("train", file, *flags, "--out", file.with_suffix(".bin"))
+            peak = command("train", file, *flags, "--out", file.with_suffix(".bin")).gigabytes
         print(
             f"{dim} dimensions: {seconds[1]:.2f} s, and {seconds[10]:.2f} s for ten times the text "
-            f"({seconds[10] / seconds[1]:.1f} x), in {megabytes:.0f} MB"
+            f"({seconds[10] / seconds[1]:.1f} x), in {peak * 1e6 / 1024:.0f} MB"
         )
 
 
@@ -168,8 +144,10 @@ def commands(text: str) -> None:
         file.write_text(text, encoding="utf-8")
         flags = ["--dim", 16, "--words", 600, *SAME_FLAGS]
         outs = [Path(folder, f"{number}.safetensors") for number in range(4)]
-        cold, *warm = (command("train", file, *flags, "--out", out, **cache)[0] for out in outs)
-        near = [command("near", out, "dog")[0] for out in outs]
+        cold, *warm = (
+            command("train", file, *flags, "--out", out, **cache).seconds for out in outs
+        )
+        near = [command("near", out, "dog").seconds for out in outs]
     print(f"train: {cold:.2f} s at first, then {median(warm):.2f} s; near: {median(near):.2f} s")
 
 
