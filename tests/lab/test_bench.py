@@ -112,7 +112,7 @@ def test_files_as_people_save_them_give_the_same_text(text):
         ("a.txt", windows.encode("utf-8-sig"), None),
         ("a.TXT", windows.encode("utf-16"), None),
         ("a", windows.encode("cp1252"), "windows-1252"),
-        ("a.txt.gz", gzip.compress(plain.encode()), None),
+        ("a.txt.gz", gzip.compress(plain.encode(), mtime=0), None),
     ]:
         assert Corpus.from_files([(name, data)], encoding).documents == [plain]
 

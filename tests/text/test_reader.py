@@ -24,7 +24,7 @@ TEXT = "Zoë’s café.\nЁлка, 你好.\n"
         ("notepad.TXT", TEXT.replace("\n", "\r\n").encode("utf-16")),
         ("old mac.txt", TEXT.replace("\n", "\r").encode()),
         ("decomposed.md", unicodedata.normalize("NFD", TEXT).encode()),
-        ("packed.txt.GZ", gzip.compress(TEXT.encode())),
+        ("packed.txt.GZ", gzip.compress(TEXT.encode(), mtime=0)),
     ],
 )
 def test_a_text_reads_the_same_however_it_was_saved(tmp_path, name, data):
