@@ -18,15 +18,19 @@ from tokenglass.training.step import Step, dropout, initial_state, loss
 
 def test_a_pass_makes_each_token_a_target_once(tokenizer, text, monkeypatch):
     monkeypatch.setattr(batching, "OPENING_SHARE", 0)
-    batches = Batches(
-        [tokenizer.encode(text)[: 16 * 40 - 1]], tokenizer, context=16, batch=4, seed=0
-    )
+    batches = Batches(tokenizer.encode(text)[: 16 * 40], tokenizer, context=16, batch=4, seed=0)
     targets = np.concatenate([batches.at(step)[:, 1:] for step in range(10, 20)])
     assert Counter(targets.ravel()) == Counter(batches.ids)
 
 
 def test_some_windows_show_the_start_token_before_a_paragraph(tokenizer, text):
-    batches = Batches([tokenizer.encode(text)], tokenizer, context=64, batch=16, seed=0)
+    batches = Batches(
+        np.append(tokenizer.start_id, tokenizer.encode(text)),
+        tokenizer,
+        context=64,
+        batch=16,
+        seed=0,
+    )
     windows = np.concatenate([batches.at(step) for step in range(40)])
     openings = [tokenizer.decode(ids[1:8]) for ids in windows if ids[0] == tokenizer.start_id]
     assert 20 < len(openings) < 70

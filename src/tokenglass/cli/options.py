@@ -15,6 +15,10 @@ Sources = Annotated[
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="For files that are not UTF-8, such as windows-1252.")
 ]
+Column = Annotated[
+    str | None,
+    Option(metavar="NAME", help="The field of JSON Lines or Parquet to read."),
+]
 ModelName = Annotated[str, Argument(metavar="MODEL", help="A run, a model folder or a hub name.")]
 Snapshot = Annotated[int | None, Option(metavar="STEP", help="Use the run as it was at this step.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object.")]

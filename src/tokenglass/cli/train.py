@@ -7,7 +7,7 @@ import typer
 from typer import Option
 
 from tokenglass.cli import process
-from tokenglass.cli.options import Encoding, Html, Json, Plot, Sources
+from tokenglass.cli.options import Column, Encoding, Html, Json, Plot, Sources
 from tokenglass.cli.output import check_pictures, report
 from tokenglass.model.config import Biases, Mlp, Norm, NormPlace, Positions
 from tokenglass.training.settings import Optimiser, Preset, Settings
@@ -38,6 +38,7 @@ def train(
         float | None, Option(help="The share to hold out. Default: 0.05.")
     ] = None,
     encoding: Encoding = None,
+    column: Column = None,
     merges: Annotated[int | None, Option(help="How many merges the tokenizer makes.")] = None,
     chars: Annotated[bool | None, Option("--chars", help="One token for each character.")] = None,
     layers: Annotated[int | None, Option(help="How many blocks.")] = None,

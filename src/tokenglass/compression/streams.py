@@ -12,7 +12,7 @@ from tokenglass.compression import entropy
 from tokenglass.compression.format import expect, read_varint, varint
 from tokenglass.compression.predictor import GROUP, Predictor
 from tokenglass.compression.symbols import Splitter
-from tokenglass.model.machine import require_memory
+from tokenglass.hardware import require_memory
 from tokenglass.text.vocabulary import Vocabulary
 
 Advance = Callable[[float], object]

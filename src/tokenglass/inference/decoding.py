@@ -10,11 +10,12 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float, Int
 
+from tokenglass.hardware import require_memory
 from tokenglass.inference.sampling import Sampler, choose
 from tokenglass.model.cache import Cache
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
-from tokenglass.model.machine import bucket, compiled, require_memory
+from tokenglass.model.machine import bucket, compiled
 from tokenglass.model.probes import Probe, no_probe
 from tokenglass.model.transformer import read, unembed
 from tokenglass.model.weights import Weights

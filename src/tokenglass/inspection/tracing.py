@@ -11,10 +11,11 @@ from jax import Array
 from jaxtyping import Float, Int
 
 from tokenglass.errors import require
+from tokenglass.hardware import require_memory
 from tokenglass.inspection.prompt import Prompt, candidates, read_prompt
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
-from tokenglass.model.machine import compiled, require_memory
+from tokenglass.model.machine import compiled
 from tokenglass.model.probes import Probe, axes_of, no_probe
 from tokenglass.model.transformer import forward
 from tokenglass.model.weights import Weights, count_weights

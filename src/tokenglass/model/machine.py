@@ -7,9 +7,7 @@ from typing import Any, TypeVar
 
 import jax
 import platformdirs
-import psutil
 
-from tokenglass.errors import require
 from tokenglass.hardware import cores
 
 Item = TypeVar("Item")
@@ -49,13 +47,3 @@ def across_cores(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list
 @cache
 def _pool() -> ThreadPoolExecutor:
     return ThreadPoolExecutor(min(cores(), 8), "tokenglass")
-
-
-def require_memory(size: float, what: str, remedy: str) -> None:
-    """Refuses at once what would end with the system killing the process."""
-    total = psutil.virtual_memory().total
-    require(
-        size < 0.9 * total,
-        f"{what} needs about {size / 1e9:,.1f} GB of memory, and this machine has "
-        f"{total / 1e9:.1f} GB: {remedy}.",
-    )

@@ -16,6 +16,10 @@ def no_probe(name: str, activation: Array) -> Array:
     return activation
 
 
+def chained(first: Probe, second: Probe) -> Probe:
+    return lambda name, activation: second(name, first(name, activation))
+
+
 def in_block(layer: int, probe: Probe) -> Probe:
     """Lets a block say `pattern` where its probe hears `blocks.3.pattern`."""
     return lambda name, activation: probe(f"blocks.{layer}.{name}", activation)

@@ -76,15 +76,18 @@ def count_weights(config: Config) -> int:
     return sum(weight.size for weight in jax.tree.leaves(blueprint(config)))
 
 
-def initial_weights(config: Config, seed: int) -> Weights:
-    """Small random weights, under which every next token is about as likely as any other."""
+def initial_weights(config: Config, seed: int, silent_blocks: bool = True) -> Weights:
+    """Small random weights, under which every next token is about as likely as any other.
+
+    A silent block starts by writing nothing to the stream, and so cannot get in the way.
+    """
     random = np.random.default_rng(seed)
 
     def initial(name: str, shape: tuple[int, ...]) -> np.ndarray:
         if name.endswith("gain"):
             return np.ones(shape, np.float32)
-        # A block that starts by writing nothing to the stream cannot get in the way.
-        if name.endswith(("bias", "output.matrix", "narrow.matrix")):
+        writes = name.endswith(("output.matrix", "narrow.matrix"))
+        if name.endswith("bias") or (writes and silent_blocks):
             return np.zeros(shape, np.float32)
         # A matrix keeps the size of its input; a table keeps the first logits close to zero.
         spread = 1 / math.sqrt(shape[0]) if name.endswith("matrix") else 2 / config.width

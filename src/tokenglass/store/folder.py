@@ -13,9 +13,10 @@ from safetensors import SafetensorError, safe_open
 
 from tokenglass.errors import TokenglassError, require
 from tokenglass.files import write_tensors, write_text
+from tokenglass.hardware import require_memory
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
-from tokenglass.model.machine import across_cores, require_memory
+from tokenglass.model.machine import across_cores
 from tokenglass.model.weights import Weights, blueprint, by_name, count_weights, nested_like
 from tokenglass.store import families, weight_names
 from tokenglass.text import tokenizer_json

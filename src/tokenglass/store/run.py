@@ -7,6 +7,7 @@ from typing import Any
 import jax
 import numpy as np
 from safetensors import safe_open
+from safetensors.numpy import load_file
 
 from tokenglass.errors import require
 from tokenglass.files import atomically, require_new, write_tensors, write_text
@@ -58,6 +59,13 @@ def create_run(
 
 def load_checkpoint(run: Path) -> tuple[dict[str, np.ndarray], dict[str, Any], Training]:
     """The tensors, the job's own notes and the record, as `save_checkpoint` had them."""
+    notes, record = load_notes(run)
+    with folder.naming_damage(run / STATE):
+        return load_file(run / STATE), notes, record
+
+
+def load_notes(run: Path) -> tuple[dict[str, Any], Training]:
+    """A checkpoint without its tensors."""
     require(
         (run / STATE).is_file(),
         f"{run} is not a run that can be resumed, as it has no {STATE}: give the --out of an "
@@ -65,8 +73,7 @@ def load_checkpoint(run: Path) -> tuple[dict[str, np.ndarray], dict[str, Any], T
     )
     with folder.naming_damage(run / STATE), safe_open(run / STATE, "np") as state:
         notes = json.loads(state.metadata()["tokenglass"])
-        tensors = {name: state.get_tensor(name) for name in state.keys()}  # noqa: SIM118
-        return tensors, notes["job"], _record(run, notes["record"])
+        return notes["job"], _record(run, notes["record"])
 
 
 def load_record(run: Path) -> Training | None:

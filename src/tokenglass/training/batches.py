@@ -1,7 +1,5 @@
 """Which windows of the text each step learns from: a function of the seed and the step alone."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from jaxtyping import Int, UInt32
 
@@ -14,16 +12,10 @@ class Batches:
     """Each pass cuts the text into windows afresh, and deals every one of them once."""
 
     def __init__(
-        self, passages: Sequence[Ids], tokenizer: Vocabulary, context: int, batch: int, seed: int
+        self, ids: Ids, tokenizer: Vocabulary, context: int, batch: int, seed: int
     ) -> None:
-        self.start_id, self.context, self.batch, self.seed = (
-            tokenizer.start_id,
-            context,
-            batch,
-            seed,
-        )
-        start = np.array([self.start_id], np.int32)
-        self.ids = np.concatenate([part for ids in passages for part in (start, ids)])
+        self.ids, self.start_id = ids, tokenizer.start_id
+        self.context, self.batch, self.seed = context, batch, seed
         self.windows = max(1, len(self.ids) // context)
         self.openings = self._find_openings(tokenizer)
         self._dealt: tuple[int, np.ndarray] = (-1, np.zeros(0))

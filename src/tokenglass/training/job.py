@@ -65,21 +65,21 @@ def _new(run: Path, settings: Settings) -> Job:
     material, seed = read_material(settings), settings.seed or 0
     if settings.from_:
         model = load_model(find_model(settings.from_))
-        passages = model.tokenizer.encode_all(material.training)
+        ids = material.tokens(model.tokenizer)
         recipe = choose_recipe(settings, model.config)
         require_room(model.config, recipe)
     else:
-        merges = choose_merges(settings, sum(len(to_bytes(text)) for text in material.training))
-        tokenizer = Tokenizer.train(material.training, merges)
+        merges = choose_merges(settings, material.size)
+        tokenizer = Tokenizer.train(material.sample(), merges)
         material.notices.extend(tokenizer.ran_out(merges))
-        passages = tokenizer.encode_all(material.training)
-        config = choose_config(settings, tokenizer.vocab_size, sum(map(len, passages)))
+        ids = material.tokens(tokenizer)
+        config = choose_config(settings, tokenizer.vocab_size, len(ids))
         recipe = choose_recipe(settings, config)
         require_room(config, recipe)
         weights = jax.device_put(initial_weights(config, seed))
         model = LanguageModel(config, weights, tokenizer, family_for(config))
 
-    batches, held_out = _cut(model, recipe, seed, passages, material)
+    batches, held_out = _cut(model, recipe, seed, ids, material)
     choices = {"preset": None if settings.from_ else settings.preset or "auto", "seed": seed}
     record = _blank_record(run, model, choices | asdict(recipe), held_out, material)
     origin = {"sources": sources_of(settings), "fingerprint": material.fingerprint()}
@@ -116,8 +116,8 @@ def _resumed(run: Path, settings: Settings) -> Job:
     )
     runs.drop_snapshots_after(run, record.steps)
     model = model._replace(weights=restored["weights"])
-    passages = model.tokenizer.encode_all(material.training)
-    batches, held_out = _cut(model, recipe, seed, passages, material)
+    ids = material.tokens(model.tokenizer)
+    batches, held_out = _cut(model, recipe, seed, ids, material)
     budget = budget.resumed(settings, record.steps)
     if budget.is_spent(record.steps):
         material.notices.append(
@@ -160,9 +160,9 @@ def _require_same_choices(
 
 
 def _cut(
-    model: LanguageModel, recipe: Recipe, seed: int, passages: list[Ids], material: Material
+    model: LanguageModel, recipe: Recipe, seed: int, ids: Ids, material: Material
 ) -> tuple[Batches, list[Window]]:
-    batches = Batches(passages, model.tokenizer, recipe.context, recipe.batch, seed)
+    batches = Batches(ids, model.tokenizer, recipe.context, recipe.batch, seed)
     held_out = model.tokenizer.encode_all(material.held_out)
     return batches, cut_windows(model, held_out, stride=longest_window(model.config))
 

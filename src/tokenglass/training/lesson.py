@@ -11,10 +11,11 @@ from jax import Array
 from jaxtyping import Float, Int
 
 from tokenglass.errors import require
+from tokenglass.hardware import require_memory
 from tokenglass.inference.surprise import cross_entropy
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
-from tokenglass.model.machine import bucket, compiled, require_memory
+from tokenglass.model.machine import bucket, compiled
 from tokenglass.model.transformer import forward
 from tokenglass.model.weights import Weights, by_name, count_weights
 from tokenglass.results.labels import piece_text

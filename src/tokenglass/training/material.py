@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tokenglass.errors import require
 from tokenglass.files import PathLike
 from tokenglass.results.base import Notice
 from tokenglass.text.holdout import hold_out
 from tokenglass.text.reader import Corpus, read_corpus, tidy
-from tokenglass.text.vocabulary import to_bytes
+from tokenglass.text.vocabulary import Ids, Vocabulary, to_bytes
 from tokenglass.training.settings import Settings
 
 
@@ -18,6 +20,21 @@ class Material(NamedTuple):
     training: list[str]
     held_out: list[str]
     notices: list[Notice]
+
+    @property
+    def size(self) -> int:
+        """Bytes of training text."""
+        return sum(len(to_bytes(passage)) for passage in self.training)
+
+    def sample(self) -> list[str]:
+        """The training text that a tokenizer grows on."""
+        return self.training
+
+    def tokens(self, tokenizer: Vocabulary) -> Ids:
+        """The whole training text, with the start token before each passage."""
+        start = np.array([tokenizer.start_id], np.int32)
+        passages = tokenizer.encode_all(self.training)
+        return np.concatenate([part for ids in passages for part in (start, ids)])
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256()

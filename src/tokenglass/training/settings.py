@@ -13,7 +13,7 @@ Preset = Literal["auto", "scribe", "walkthrough"]
 Optimiser = Literal["muon", "adam"]
 
 DEFAULT_SECONDS = 60.0
-TEXT = ("encoding", "val", "val_fraction")
+TEXT = ("encoding", "column", "val", "val_fraction")
 VOCABULARY = ("merges", "chars")
 SHAPE = ("layers", "heads", "kv_heads", "width", "context")
 SWITCHES = (
@@ -30,6 +30,7 @@ class Settings:
     paths: Sequence[PathLike] = ()
     text: str | None = None
     encoding: str | None = None
+    column: str | None = None
     val: PathLike | None = None
     val_fraction: float | None = None
 

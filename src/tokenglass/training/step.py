@@ -11,10 +11,11 @@ import numpy as np
 from jax import Array
 from jaxtyping import Float, Int, UInt32
 
+from tokenglass.hardware import require_memory
 from tokenglass.inference.surprise import cross_entropy
 from tokenglass.model.config import Config
-from tokenglass.model.machine import TOKENS_PER_CORE, across_cores, compiled, require_memory
-from tokenglass.model.probes import Probe, no_probe
+from tokenglass.model.machine import TOKENS_PER_CORE, across_cores, compiled
+from tokenglass.model.probes import Probe, chained, no_probe
 from tokenglass.model.transformer import forward
 from tokenglass.model.weights import Weights, count_weights
 from tokenglass.training.optimiser import descend, direction
@@ -29,12 +30,13 @@ def loss(
     windows: Int[Array, "window pos"],
     seeds: UInt32[Array, " window"],
     dropout_rate: Float[Array, ""] | None,
+    probe: Probe = no_probe,
 ) -> Float[Array, ""]:
     """The mean surprise at each next token. The text is its own answer sheet."""
 
     def surprise(ids: Array, seed: Array) -> Array:
-        probe = no_probe if dropout_rate is None else dropout(dropout_rate, seed)
-        return cross_entropy(forward(config, weights, ids[:-1], probe), ids[1:])
+        both = probe if dropout_rate is None else chained(probe, dropout(dropout_rate, seed))
+        return cross_entropy(forward(config, weights, ids[:-1], both), ids[1:])
 
     return jax.vmap(surprise)(windows, seeds).mean()
 
@@ -79,7 +81,9 @@ def require_room(config: Config, recipe: Recipe) -> None:
 class Step:
     """A step, compiled. A small model's batch is cut into shares, a core to each."""
 
-    def __init__(self, config: Config, recipe: Recipe, weights: Weights, state: Any) -> None:
+    def __init__(
+        self, config: Config, recipe: Recipe, weights: Weights, state: Any, probe: Probe = no_probe
+    ) -> None:
         self.recipe = recipe
         # The cut does not depend on the machine, so neither does the order of the additions.
         wanted = max(2, recipe.batch * recipe.context // TOKENS_PER_CORE)
@@ -93,7 +97,7 @@ class Step:
         windows = np.zeros((recipe.batch // self.shares, recipe.context + 1), np.int32)
         share = (windows, np.zeros(len(windows), np.uint32), self._dropout(0))
         programs = [
-            (compiled(jax.value_and_grad(partial(loss, config))), (weights, *share)),
+            (compiled(jax.value_and_grad(partial(loss, config, probe=probe))), (weights, *share)),
             (compiled(update, donate_argnums=1), (weights, state, [weights] * self.shares, 0.0)),
         ]
         self._gradient, self._update = across_cores(
