@@ -8,6 +8,7 @@ import numpy as np
 from jaxtyping import Int
 
 from tokenglass.errors import TokenglassError, require
+from tokenglass.results.labels import piece_text
 from tokenglass.results.tokens import Token, Tokens
 
 Ids = Int[np.ndarray, " token"]
@@ -42,6 +43,10 @@ class Vocabulary(ABC):
     def symbols(self) -> int:
         """How many tokens uniform guessing chooses among."""
         return self.vocab_size
+
+    def token_text(self, token: int | np.integer) -> str:
+        """A token's text. Part of a character has none, and is written as its hex: <E4>."""
+        return piece_text(self.piece(int(token)))
 
     def ordinary_ids(self) -> Ids:
         """The tokens that are printable text."""
