@@ -11,11 +11,13 @@ from tokenglass.compression.passages import held_out_text
 from tokenglass.errors import require
 from tokenglass.files import PathLike
 from tokenglass.inference import generation, scoring
+from tokenglass.inference.score_table import RowUnit, score_table
 from tokenglass.inspection import interventions, tracing
 from tokenglass.inspection.anatomy import anatomy
 from tokenglass.inspection.attribution import attribute
 from tokenglass.inspection.heads import head_scores
-from tokenglass.inspection.interventions import Ablation, Part
+from tokenglass.inspection.interventions import Ablation
+from tokenglass.inspection.parts import Part, name_parts
 from tokenglass.inspection.prompt import Target
 from tokenglass.inspection.stream import contrast, lens
 from tokenglass.model.language_model import LanguageModel
@@ -34,7 +36,6 @@ from tokenglass.results.inspection import (
     Lens,
     Trace,
 )
-from tokenglass.results.labels import piece_text
 from tokenglass.results.training import Training
 from tokenglass.results.vectors import Neighbours
 from tokenglass.store import run as runs
@@ -81,6 +82,7 @@ class Model:
         self.config, self.weights, self.tokenizer = core.config, core.weights, core.tokenizer
         self.params, self.vocab_size = count_weights(core.config), core.config.vocab_size
         self._core = core
+        self._opened: tuple[object, Vectors] | None = None  # a table, and the same as vectors
 
     def __getattr__(self, name: str) -> Any:
         if name in Training.__dataclass_fields__ and self.training:
@@ -115,7 +117,7 @@ class Model:
         file: PathLike | None = None,
         column: str | None = None,
         encoding: str | None = None,
-        by: scoring.Unit = "row",
+        by: RowUnit = "row",
         stride: int | None = None,
         probe: Probe | None = None,
     ) -> ScoreTable:
@@ -125,8 +127,12 @@ class Model:
             table = read_table(file, column, encoding)
         else:
             listed = [texts] if isinstance(texts, str) else list(texts)  # type: ignore[arg-type]
+            require(
+                all(isinstance(text, str) for text in listed),
+                'Each text must be a str: put "" in place of a missing one.',
+            )
             table = Table(listed, [{} for _ in listed])
-        return scoring.score_table(self._core, table, by, stride, guarded(probe))
+        return score_table(self._core, table, by, stride, guarded(probe))
 
     def trace(
         self, text: str, *, only: str | Sequence[str] | None = None, probe: Probe | None = None
@@ -154,12 +160,15 @@ class Model:
 
     def vectors(self) -> Vectors:
         """The embedding table as word vectors: for neighbours, analogies and the cloud."""
-        texts = [piece_text(self.tokenizer.piece(i)) for i in range(self.tokenizer.vocab_size)]
+        texts = list(map(self.tokenizer.token_text, range(self.tokenizer.vocab_size)))
         return Vectors.from_embeddings(texts, np.asarray(self.weights["embed"])[: len(texts)])
 
     def nearest(self, token: str, *, top: int = 10) -> Neighbours:
         """The tokens whose embeddings are at the smallest angle to that of `token`."""
-        return self.vectors().near(token, top)
+        table = self.weights["embed"]
+        if self._opened is None or self._opened[0] is not table:  # users may swap in their own
+            self._opened = table, self.vectors()
+        return self._opened[1].near(token, top)
 
     def anatomy(self) -> Anatomy:
         """The model's shape, and how many weights each part has."""
@@ -182,7 +191,7 @@ class Model:
         `layer` and `head` choose just one. `parts` switches several off together: "9.6" is a head,
         "9.mlp" an MLP and "9" a block.
         """
-        named = interventions.name_parts(parts, by, layer, head)
+        named = name_parts(parts, by, layer, head)
         if named:
             return interventions.switch_off(self._core, text, named, how, target, versus)
         return interventions.ablate(self._core, text, by, how, target, versus)

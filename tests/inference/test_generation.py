@@ -6,10 +6,13 @@ import torch
 from transformers import TemperatureLogitsWarper, TopKLogitsWarper, TopPLogitsWarper
 
 from tokenglass import TokenglassError
+from tokenglass.inference import sampling
 from tokenglass.inference.generation import Draft
 from tokenglass.inference.sampling import Sampler, choose
 from tokenglass.model.transformer import forward
 from tokenglass.results.inference import Written
+
+CHOOSERS = [jax.jit(lambda *arguments: choose(*arguments)) for _ in range(2)]  # compiled apart
 
 
 @pytest.mark.parametrize(
@@ -22,9 +25,12 @@ from tokenglass.results.inference import Written
         (1.0, 1, 1.0),
         (3.0, 70, 1.0),
         (1.0, 0, 1e-9),
+        (1.0, 0, 1e-60),
     ],
 )
-def test_draws_follow_the_odds_that_transformers_gives(sampler):
+@pytest.mark.parametrize("shortlisted", [False, True])
+def test_draws_follow_the_odds_that_transformers_gives(sampler, shortlisted, monkeypatch):
+    monkeypatch.setattr(sampling, "LARGE_VOCABULARY", 90 if shortlisted else 91)
     temperature, top_k, top_p = sampler
     logits = np.random.default_rng(0).normal(0, 2, (1, 90)).astype(np.float32)
     warped = TemperatureLogitsWarper(temperature)(None, torch.tensor(logits))
@@ -32,7 +38,7 @@ def test_draws_follow_the_odds_that_transformers_gives(sampler):
     expected = warped.softmax(-1)[0].numpy()
 
     luck = np.linspace(0, 1 - 2**-24, 4000, dtype=np.float32)
-    drawn = jax.jit(choose)(np.repeat(logits, len(luck), 0), Sampler(*sampler), luck)
+    drawn = CHOOSERS[shortlisted](np.repeat(logits, len(luck), 0), Sampler(*sampler), luck)
     shares = np.bincount(drawn, minlength=90) / len(luck)
     np.testing.assert_allclose(shares, expected, atol=5e-4)
     assert not shares[expected == 0].any()
@@ -77,6 +83,13 @@ def test_seeds_and_samples(trained):
         trained.generate("The", tokens=50, seed=unseeded.seed).text == unseeded.text != three.text
     )
     assert trained.generate(tokens=0).text == ""
+
+
+def test_each_sample_continues_the_prompt_that_was_read_once(random_model):
+    model = random_model("llama")
+    alone = model.generate("The dog ran to the", tokens=40, temperature=0).ids
+    together = model.generate("The dog ran to the", tokens=40, temperature=0, samples=3)
+    assert [sample.ids for sample in together.samples] == [alone] * 3
 
 
 def test_a_stop_string_across_tokens_is_never_streamed(trained):

@@ -5,6 +5,8 @@ import pytest
 import torch
 import transformers
 
+from tokenglass.results.base import plain
+
 SENTENCE = "The dog wagged his 尾巴."
 
 
@@ -72,6 +74,11 @@ def test_rows_in_batches_cost_what_they_do_alone(trained, text):
     assert len(rows) == len(texts)
 
 
+def test_json_has_what_the_tokens_have(trained):
+    score = trained.score(SENTENCE)
+    assert score.to_json()["tokens"] == plain(score.tokens)
+
+
 def test_a_word_costs_its_own_tokens(trained):
     rows = trained.score_table([SENTENCE], by="word").rows
     assert [row["text"] for row in rows] == SENTENCE.split()
@@ -82,3 +89,17 @@ def test_a_word_costs_its_own_tokens(trained):
 def test_a_probe_reaches_the_scores(trained):
     flat = trained.score(SENTENCE, probe=lambda name, x: 0 * x if name == "final_norm" else x)
     np.testing.assert_allclose(flat.nats, math.log(trained.vocab_size), atol=1e-5)
+
+
+def test_a_probe_sees_whole_windows_and_may_rule_a_token_out(trained, text):
+    lengths = set()
+
+    def probe(name, x):
+        lengths.update([len(x)] if name == "logits" else [])
+        return x.at[:, 0].set(-np.inf) if name == "logits" else x
+
+    long = trained.tokenizer.decode(trained.tokenizer.encode(text[:400])[:64])
+    probed, untouched = trained.score(long, probe=probe), trained.score(long)
+    assert lengths == {32}
+    np.testing.assert_allclose(probed.nats, untouched.nats, atol=0.01)
+    np.testing.assert_allclose(probed.entropy, untouched.entropy, atol=0.05)

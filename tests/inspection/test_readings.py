@@ -148,3 +148,15 @@ def test_weights_by_part(random_model):
         "norms": 5 * 2 * 32,
         "output": 457 * 32,
     }
+
+
+def test_nearest_builds_its_table_once_until_it_is_replaced(random_model, monkeypatch):
+    model, built = random_model(), []
+    build = model.vectors
+    monkeypatch.setattr(model, "vectors", lambda: built.append(1) or build())
+    assert model.nearest("#97").neighbours[0].word != "b"
+    model.nearest("c")
+    assert len(built) == 1
+    table = model.weights["embed"]
+    model.weights["embed"] = table.at[ord("b")].set(2 * table[ord("a")])
+    assert model.nearest("#97").neighbours[0].word == "b"

@@ -68,7 +68,7 @@ def test_a_cached_model_opens_offline_and_drops_no_byte():
     assert int(output) == 134_515_008
 
 
-@pytest.mark.parametrize("name", ["runs/typo", "./typo", "a/b/c"])
+@pytest.mark.parametrize("name", ["runs/typo", "./typo", "a/b/c", "a--b"])
 def test_a_missing_folder_is_not_looked_for_on_the_hub(name, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(

@@ -81,36 +81,22 @@ def patch(
     Example: tokenglass patch runs/stories "The girl said that" "The boy said that" --target " she"
     """
     loaded = open_model(model, snapshot, html, plot)
-    report(
-        loaded.patch(clean, corrupted, by=by, target=target, versus=versus),
-        show_effects,
-        as_json,
-        html,
-        plot,
-    )
-
-
-def _measured(result: "Effects | Intervention") -> str:
-    if result.versus is None:
-        return f"The log-probability of {label(result.target)}"
-    return f"The logit of {label(result.target)} less that of {label(result.versus)}"
+    result = loaded.patch(clean, corrupted, by=by, target=target, versus=versus)
+    report(result, show_effects, as_json, html, plot)
 
 
 def show_effects(result: "Effects") -> None:
     from tokenglass.cli.figures import extremes, show_grid
+    from tokenglass.results import wording
 
-    change = {"zero": "zeroed", "mean": "set to its mean", "patch": "patched"}[result.intervention]
-    clean = (
-        ""
-        if result.clean is None
-        else f" on the corrupted prompt, and {result.clean:.3f} on the clean"
-    )
+    baseline = f"{result.baseline:.3f}"
+    if result.clean is not None:
+        baseline += f" on the corrupted prompt, and {result.clean:.3f} on the clean"
     console().print(
-        f"{_measured(result)} is {result.baseline:.3f}{clean}. Its change with each {result.by} "
-        f"{change}:\n"
+        f"The {wording.measure(result)} is {baseline}. Its change with "
+        f"{wording.intervention(result)}:\n"
     )
-    numbers = list(map(str, range(result.effects.shape[1])))
-    columns = {"head": numbers, "position": [label(token)[:8] for token in result.tokens]}
+    columns = {"head": None, "position": [label(token)[:8] for token in result.tokens]}
     show_grid(result.effects, columns.get(result.by, ["change"]))
     if result.by == "head":
         console().print(
@@ -120,10 +106,11 @@ def show_effects(result: "Effects") -> None:
 
 def show_intervention(result: "Intervention") -> None:
     from tokenglass.cli.figures import odds_table
+    from tokenglass.results import wording
 
     after = result.baseline + result.effect
     console().print(
-        f"{_measured(result)} goes from {result.baseline:.3f} to {after:.3f} without "
+        f"The {wording.measure(result)} goes from {result.baseline:.3f} to {after:.3f} without "
         f"{', '.join(result.parts)}.\n"
     )
     console().print(

@@ -1,13 +1,18 @@
 """How commands speak: results on standard output, and all else on standard error."""
 
+import codecs
 import json
+import os
+import shlex
+import subprocess
 import sys
 from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NoReturn
 
-from tokenglass.errors import require
+from tokenglass.cli.process import keep_freed_memory
+from tokenglass.results.destinations import check_pictures
 from tokenglass.results.labels import inert
 
 if TYPE_CHECKING:
@@ -17,7 +22,23 @@ if TYPE_CHECKING:
     from tokenglass.api import Model
     from tokenglass.results.base import Notice
 
-PLOT_FORMATS = (".svg", ".png", ".pdf")
+# For a console that lacks our signs. Any other character that it lacks is shown as its escape.
+PLAIN_SIGNS = {
+    "␣": "_", "↵": "\\n", "⇥": "\\t", "…": "...", "×": "x", "·": ".", "÷": "/", "−": "-",
+    "√": "sqrt ", "σ": "sigmoid", "█": "#", "▒": "_",
+}  # fmt: skip
+
+
+def prepare_streams() -> None:
+    """From now on, no character can make printing fail."""
+
+    def respell(error: Any) -> tuple[str, int]:
+        lacking = error.object[error.start : error.end].translate(str.maketrans(PLAIN_SIGNS))
+        return lacking.encode("ascii", "backslashreplace").decode(), error.end
+
+    codecs.register_error("tokenglass", respell)
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="tokenglass")  # type: ignore[union-attr]
 
 
 @cache
@@ -38,6 +59,11 @@ def tell(notices: Iterable["Notice"]) -> None:
         console(stderr=True).print(inert(notice.message), style="yellow", soft_wrap=True)
 
 
+def typable(word: str) -> str:
+    """`word` as it would be typed in this system's shell, for a command that we suggest."""
+    return inert(subprocess.list2cmdline([word]) if os.name == "nt" else shlex.quote(word))
+
+
 def table(*columns: str) -> "Table":
     """A quiet table. A heading that ends in > is for a column of numbers, set to the right."""
     from rich.table import Table
@@ -49,24 +75,11 @@ def table(*columns: str) -> "Table":
     return result
 
 
-def check_pictures(html: Path | None = None, plot: Path | None = None) -> None:
-    """Refuses a file that could not be written, before the work rather than after it."""
-    require(
-        plot is None or plot.suffix.lower() in PLOT_FORMATS,
-        f"--plot cannot write {plot}: end the name in .svg, .png or .pdf.",
-    )
-    require(
-        html is None or not html.exists() or html.suffix.lower() in (".html", ".htm"),
-        f"--html would overwrite {html}, which is no page: end the name in .html.",
-    )
-    for file in filter(None, (html, plot)):
-        require(not file.is_dir(), f"{file} is a folder: give the name of a file.")
-
-
 def open_model(
     name: str, snapshot: int | None, html: Path | None = None, plot: Path | None = None
 ) -> "Model":
     check_pictures(html, plot)
+    keep_freed_memory()
 
     from tokenglass.api import load
 

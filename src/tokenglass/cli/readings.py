@@ -61,11 +61,9 @@ def show_attribution(result: "Attribution") -> None:
     import numpy as np
 
     from tokenglass.cli.figures import extremes, show_grid
+    from tokenglass.results import wording
 
-    against = f" over that of {label(result.versus)}" if result.versus else ""
-    console().print(
-        f"What each head and MLP adds to the logit of {label(result.target)}{against}:\n"
-    )
+    console().print(f"What each head and MLP adds to the {wording.measure(result)}:\n")
     show_grid(
         np.column_stack([result.heads, result.mlps]),
         [*map(str, range(result.heads.shape[1])), "MLP"],
@@ -101,7 +99,7 @@ def show_head_scores(result: "HeadScores") -> None:
         ("what followed the same token before (induction)", result.induction),
     ):
         console().print(f"Attention to {where}. Highest: {extremes(scores, 5)}.\n")
-        show_grid(scores, list(map(str, range(scores.shape[1]))))
+        show_grid(scores)
 
 
 def contrast(
@@ -128,9 +126,11 @@ def show_contrast(result: "Contrast") -> None:
     from tokenglass.cli.figures import odds_table
 
     console().print("The cosine between each word's vectors in the two sentences:\n")
-    for start in range(0, len(result.words), 6):
-        rows = table("depth", *(f"{label(word)}>" for word in result.words[start : start + 6]))
-        for depth, cosines in zip(result.depths, result.cosines[start : start + 6].T, strict=True):
+    across = max(1, console().width // 13)
+    for start in range(0, len(result.words), across):
+        some = slice(start, start + across)
+        rows = table("depth", *(f"{label(word)}>" for word in result.words[some]))
+        for depth, cosines in zip(result.depths, result.cosines[some].T, strict=True):
             rows.add_row(depth, *(f"{cosine:.3f}" for cosine in cosines))
         console().print(rows, "")
     for which, candidates in zip(("first", "second"), result.next, strict=True):

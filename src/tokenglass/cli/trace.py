@@ -1,5 +1,6 @@
 """`tokenglass trace`."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -44,9 +45,5 @@ def trace(
     result = loaded.trace(text_argument(text), only=only)
     if save:
         result.save(save)
-    show = (
-        list_activations
-        if only
-        else lambda result: tell_journey(result, loaded.config, layer, head)
-    )
-    report(result, show, as_json, html)
+    journey = partial(tell_journey, config=loaded.config, layer=layer, head=head)
+    report(result, list_activations if only else journey, as_json, html)

@@ -14,6 +14,8 @@ from tokenglass.model.probes import Probe, no_probe
 from tokenglass.results.inference import Ending, Generation, Sample, Written
 from tokenglass.text.vocabulary import Vocabulary
 
+MOST_TOKENS, MOST_SAMPLES = 10_000_000, 10_000
+
 
 def stream(
     model: LanguageModel,
@@ -33,8 +35,8 @@ def stream(
     seed = secrets.randbits(31) if seed is None else seed
     sampler = Sampler(float(temperature), min(top_k, model.config.vocab_size), float(top_p))
     sampler.check()
-    require(tokens >= 0, f"--tokens is {tokens}: use 0 or more.")
-    require(samples >= 1, f"--samples is {samples}: use 1 or more.")
+    require(0 <= tokens <= MOST_TOKENS, f"--tokens is {tokens}: use 0 to {MOST_TOKENS:,}.")
+    require(1 <= samples <= MOST_SAMPLES, f"--samples is {samples}: use 1 to {MOST_SAMPLES:,}.")
     require(seed >= 0, f"--seed is {seed}: use 0 or more.")
     require(all(stops), "--stop is empty: give the text at which writing should end.")
 
@@ -50,11 +52,12 @@ def stream(
                 yield Written(index, text)
         if all(draft.ending for draft in drafts):
             break
+    done = []
     for index, draft in enumerate(drafts):
         draft.ending = draft.ending or "length"
+        done.append(Sample(draft.text, draft.ids, draft.ending))
         if text := draft.release():
             yield Written(index, text)
-    done = [Sample(draft.text, draft.ids, draft.ending or "length") for draft in drafts]
     speed = computed / decoder.seconds if computed else 0.0
     yield Generation(prompt, done[0].text, done[0].ids, done, seed, speed)
 
@@ -69,11 +72,15 @@ class Draft:
     def __init__(self, tokenizer: Vocabulary, stops: list[str]) -> None:
         self.tokenizer, self.stops = tokenizer, stops
         self.ids: list[int] = []
-        self.text = ""
         self.ending: Ending | None = None
         # Holds the first bytes of a character back until the rest have come.
         self._characters = codecs.getincrementaldecoder("utf-8")("replace")
-        self._released = 0
+        self._released: list[str] = []
+        self._pending = ""
+
+    @property
+    def text(self) -> str:
+        return "".join(self._released) + self._pending
 
     def extend(self, ids: list[int]) -> None:
         for token in ids:
@@ -83,14 +90,16 @@ class Draft:
                 self.ending = "end"
                 return
             self.ids.append(token)
-            self.text += self._characters.decode(self.tokenizer.piece(token))
-            found = [at for stop in self.stops if (at := self.text.find(stop, self._released)) >= 0]
+            self._pending += self._characters.decode(self.tokenizer.piece(token))
+            found = [at for stop in self.stops if (at := self._pending.find(stop)) >= 0]
             if found:
-                self.text, self.ending = self.text[: min(found)], "stop"
+                self._pending, self.ending = self._pending[: min(found)], "stop"
 
     def release(self) -> str:
         """The new text, less any tail that may yet turn out to begin a stop string."""
         beginnings = (stop[:length] for stop in self.stops for length in range(1, len(stop)))
-        held = max((len(start) for start in beginnings if self.text.endswith(start)), default=0)
-        start, self._released = self._released, len(self.text) - (0 if self.ending else held)
-        return self.text[start : self._released]
+        held = max(map(len, filter(self._pending.endswith, beginnings)), default=0)
+        safe = len(self._pending) - (0 if self.ending else held)
+        text, self._pending = self._pending[:safe], self._pending[safe:]
+        self._released.append(text)
+        return text

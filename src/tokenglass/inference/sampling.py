@@ -1,6 +1,5 @@
 """From logits to one chosen token."""
 
-import math
 from functools import partial
 from typing import NamedTuple
 
@@ -12,6 +11,8 @@ from jaxtyping import Float, Int
 from tokenglass.errors import require
 
 SHORTLIST = 64  # a small top-k need look at only this many tokens, not at the whole vocabulary
+LARGE_VOCABULARY = 4096  # in a smaller one, drawing up the shortlist costs more than it saves
+HOTTEST = 1_000_000
 
 
 class Sampler(NamedTuple):
@@ -24,8 +25,9 @@ class Sampler(NamedTuple):
     def check(self) -> None:
         temperature, top_k, top_p = self
         require(
-            0 <= temperature < math.inf,
-            f"--temperature is {temperature}: use 0 for the likeliest token, or more for variety.",
+            0 <= temperature <= HOTTEST,
+            f"--temperature is {temperature}: use 0 for the likeliest token, or more for variety, "
+            f"up to {HOTTEST:,}.",
         )
         require(top_k >= 0, f"--top-k is {top_k}: use 1 or more, or 0 to turn it off.")
         require(0 < top_p <= 1, f"--top-p is {top_p}: use more than 0 and at most 1.")
@@ -46,14 +48,18 @@ def choose(
         return jnp.argmax(possible > luck[:, None] * possible.max(-1, keepdims=True), axis=-1)
 
     def draw_from_shortlist(logits: Float[Array, "sample vocab"]) -> Int[Array, " sample"]:
-        best, ids = jax.lax.top_k(logits, min(SHORTLIST, logits.shape[-1]))
+        best, ids = jax.lax.top_k(logits, SHORTLIST)
         kept = jnp.where(best >= best[:, sampler.top_k - 1, None], best, -jnp.inf)
         place = draw(kept, sampler._replace(top_k=0))
         return jnp.take_along_axis(ids, place[:, None], axis=-1)[:, 0]
 
-    is_short = (sampler.top_k > 0) & (sampler.top_k <= SHORTLIST)
-    way = jnp.where(sampler.temperature > 0, jnp.where(is_short, 1, 2), 0)
-    return jax.lax.switch(way, [partial(jnp.argmax, axis=-1), draw_from_shortlist, draw], logits)
+    def draw_quickly(logits: Float[Array, "sample vocab"]) -> Int[Array, " sample"]:
+        if logits.shape[-1] < LARGE_VOCABULARY:
+            return draw(logits)
+        is_short = (sampler.top_k > 0) & (sampler.top_k <= SHORTLIST)
+        return jax.lax.cond(is_short, draw_from_shortlist, draw, logits)
+
+    return jax.lax.cond(sampler.temperature > 0, draw_quickly, partial(jnp.argmax, axis=-1), logits)
 
 
 def odds(logits: Float[Array, "sample vocab"], sampler: Sampler) -> Float[Array, "sample vocab"]:
@@ -85,7 +91,7 @@ def _keep_likeliest(
     def settle(index: Array, cutoff: Array) -> Array:
         higher = cutoff | 1 << 29 - index
         kept = jnp.where(patterns >= higher, worth, 0).sum(-1, keepdims=True)
-        return jnp.where(kept >= enough, higher, cutoff)
+        return jnp.where((kept >= enough) & (kept > 0), higher, cutoff)
 
     cutoff = jax.lax.fori_loop(0, 30, settle, jnp.zeros((len(chances), 1), jnp.int32))
     return jnp.where(patterns >= cutoff, chances, 0)

@@ -15,11 +15,12 @@ from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.machine import TOKENS_PER_CORE, across_cores, bucket, compiled
 from tokenglass.model.probes import Probe, no_probe
-from tokenglass.model.transformer import forward
+from tokenglass.model.transformer import read, unembed
 from tokenglass.model.weights import Weights
 from tokenglass.text.vocabulary import Ids
 
 LONGEST_WINDOW = 2048  # some models claim far more context than a laptop has memory to attend to
+GUESSES_AT_ONCE = 256  # logits for a whole window would take gigabytes
 
 
 class Window(NamedTuple):
@@ -61,44 +62,71 @@ def measure(
         padded = bucket(length, longest_window(model.config))
         by_length[padded if probe is no_probe else length].append(index)  # a probe sees no padding
 
-    def run(length: int, rows: int, indices: list[int]) -> dict[int, list[np.ndarray]]:
-        batch = np.zeros((rows, length + 1), np.int32)
-        for row, index in enumerate(indices):
-            batch[row, : len(windows[index].ids)] = windows[index].ids
-        columns = jax.device_get(_measure(model.config, top, probe, model.weights, batch))
-        return {
-            index: [
-                column[row, windows[index].known : len(windows[index].ids) - 1]
-                for column in columns
-            ]
-            for row, index in enumerate(indices)
-        }
+    def run(shape: tuple[int, int], indices: list[int]) -> list[np.ndarray]:
+        return _measure_batch(model, [windows[index] for index in indices], shape, top, probe)
 
-    measured: dict[int, list[np.ndarray]] = {}
+    parts: list[list[np.ndarray]] = []
     for length, indices in by_length.items():
         rows = max(1, TOKENS_PER_CORE // length)
         rows = rows if len(indices) >= rows else 1
         batches = [indices[start : start + rows] for start in range(0, len(indices), rows)]
-        work = partial(run, length, rows)
         # Large passes keep every core busy by themselves, and would crowd memory side by side.
         is_small = length * rows * model.config.vocab_size < 1e7
-        for part in (across_cores if is_small else map)(work, batches):
-            measured |= part
-    in_order = (measured[index] for index in range(len(windows)))
-    return [np.concatenate(column) for column in zip(*in_order, strict=True)]
+        parts += (across_cores if is_small else map)(partial(run, (rows, length)), batches)
+
+    done = [index for indices in by_length.values() for index in indices]
+    owners = np.repeat(done, [len(windows[i].ids) - 1 - windows[i].known for i in done])
+    order = np.argsort(owners, kind="stable")
+    return [np.concatenate(column)[order] for column in zip(*parts, strict=True)]
+
+
+def _measure_batch(
+    model: LanguageModel, windows: list[Window], shape: tuple[int, int], top: int, probe: Probe
+) -> list[np.ndarray]:
+    """Reads the windows whole, but makes guesses only where no earlier window has.
+
+    Guessing is a third of GPT-2's work, and more of a small model's.
+    """
+    rows, length = shape
+    ids, wanted = np.zeros((rows, length + 1), np.int32), np.zeros(shape, bool)
+    for row, window in enumerate(windows):
+        ids[row, : len(window.ids)] = window.ids
+        wanted[row, window.known : len(window.ids) - 1] = True
+    resid = np.asarray(_read(model.config, probe, model.weights, ids[:, :-1]))
+
+    if probe is no_probe:
+        guessed, size = wanted, min(GUESSES_AT_ONCE, rows * length)
+    else:  # a probe sees each window whole
+        guessed, size = np.ones(shape, bool), length
+    resid, targets, count = resid[guessed], ids[:, 1:][guessed], int(guessed.sum())
+    chunks = np.resize(np.arange(count), (-(-count // size), size))  # the last is filled up
+    costs = jax.device_get(
+        [_costs(model.config, top, probe, model.weights, resid[at], targets[at]) for at in chunks]
+    )
+    return [np.concatenate(column)[:count][wanted[guessed]] for column in zip(*costs, strict=True)]
+
+
+@partial(compiled, static_argnums=(0, 1))
+def _read(
+    config: Config, probe: Probe, weights: Weights, ids: Int[Array, "row pos"]
+) -> Float[Array, "row pos width"]:
+    return jax.vmap(lambda ids: read(config, weights, ids, probe)[0])(ids)
 
 
 @partial(compiled, static_argnums=(0, 1, 2))
-def _measure(
-    config: Config, top: int, probe: Probe, weights: Weights, batch: Int[Array, "row pos"]
+def _costs(
+    config: Config,
+    top: int,
+    probe: Probe,
+    weights: Weights,
+    resid: Float[Array, "pos width"],
+    targets: Int[Array, " pos"],
 ) -> tuple[Array, ...]:
-    def one(ids: Int[Array, " pos"]) -> tuple[Array, ...]:
-        logits = forward(config, weights, ids[:-1], probe)
-        nats = cross_entropy(logits, ids[1:])
-        if not top:
-            return (nats,)
-        probabilities = jax.nn.softmax(logits)
-        best, best_ids = jax.lax.top_k(probabilities, top)
-        return nats, jax.scipy.special.entr(probabilities).sum(-1), best_ids, best
-
-    return jax.vmap(one)(batch)
+    logits = unembed(config, weights, resid, probe)
+    nats = cross_entropy(logits, targets)
+    if not top:
+        return (nats,)
+    logs = jax.nn.log_softmax(logits)
+    entropy = -jnp.where(logs > -jnp.inf, jnp.exp(logs) * logs, 0).sum(-1)
+    best, best_ids = jax.lax.top_k(logs, top)
+    return nats, entropy, best_ids, jnp.exp(best)

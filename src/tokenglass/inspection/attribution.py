@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from jaxtyping import Float
 
-from tokenglass.inspection.prompt import Target, read_prompt, single_token, token_text
+from tokenglass.inspection.prompt import Target, choose_targets, read_prompt
 from tokenglass.inspection.tracing import record
 from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.weights import Weights
@@ -19,8 +19,7 @@ def attribute(
 ) -> Attribution:
     prompt = read_prompt(model, text)
     activations, logits = record(model, prompt, WRITERS)
-    wanted = int(logits.argmax()) if target is None else single_token(model, target)
-    rival = None if versus is None else single_token(model, versus)
+    wanted, rival = choose_targets(model, logits, target, versus)
 
     def written(layer: int, name: str) -> Float[np.ndarray, "*head width"]:
         return activations[f"blocks.{layer}.{name}"][..., -1, :]
@@ -76,8 +75,8 @@ def split_logit(
 
     return Attribution(
         tokens=tokens,
-        target=token_text(model, wanted),
-        versus=None if rival is None else token_text(model, rival),
+        target=model.tokenizer.token_text(wanted),
+        versus=None if rival is None else model.tokenizer.token_text(rival),
         total=float(logits[wanted] - (0 if rival is None else logits[rival])),
         embedding=float(last(0, "resid_pre") @ direction),
         heads=heads,

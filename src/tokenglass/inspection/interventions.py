@@ -1,41 +1,21 @@
 """Ablation and patching: replace a part's output, and see what becomes of the next token."""
 
-import re
 from collections.abc import Callable, Sequence
+from itertools import product
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from jaxtyping import Float
 
-from tokenglass.errors import TokenglassError, require
-from tokenglass.inspection.prompt import (
-    Prompt,
-    Target,
-    candidates,
-    read_prompt,
-    require_index,
-    single_token,
-    token_text,
-)
-from tokenglass.inspection.replay import Swap, Swaps, replay
-from tokenglass.inspection.tracing import Activations, record
-from tokenglass.model.config import Config
+from tokenglass.errors import require
+from tokenglass.inspection.parts import SITES, Part, part_masks
+from tokenglass.inspection.prompt import Target, candidates, choose_targets
+from tokenglass.inspection.replay import Pass, Swap
 from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.machine import TOKENS_PER_CORE, across_cores
 from tokenglass.results.inspection import Effects, Intervention
 
-Part = Literal["head", "mlp", "block", "position"]
 Ablation = Literal["zero", "mean"]
-
-# The activations that stand for each kind of part. Heads and positions are their first axis.
-SITES: dict[Part, tuple[str, ...]] = {
-    "head": ("z",),
-    "mlp": ("mlp_out",),
-    "block": ("attn_out", "mlp_out"),
-    "position": ("resid_pre",),
-}
-RECORDED = ("resid_pre", "z", "attn_out", "mlp_out")
-PART_NAME = re.compile(r"(-?\d+)(?:\.(mlp|-?\d+))?")
 
 
 class Measure(NamedTuple):
@@ -54,38 +34,9 @@ class Measure(NamedTuple):
     def described(self, model: LanguageModel) -> dict[str, Any]:
         return {
             "measure": "log_probability" if self.rival is None else "logit_difference",
-            "target": token_text(model, self.target),
-            "versus": None if self.rival is None else token_text(model, self.rival),
+            "target": model.tokenizer.token_text(self.target),
+            "versus": None if self.rival is None else model.tokenizer.token_text(self.rival),
         }
-
-
-class Pass(NamedTuple):
-    """An untouched run of the model, to depart from."""
-
-    prompt: Prompt
-    activations: Activations
-    logits: Float[np.ndarray, " vocab"]
-
-    @classmethod
-    def of(cls, model: LanguageModel, text: str) -> "Pass":
-        prompt = read_prompt(model, text)
-        return cls(prompt, *record(model, prompt, RECORDED))
-
-    def at(self, layer: int, name: str) -> np.ndarray:
-        return self.activations[f"blocks.{layer}.{name}"]
-
-    def padded(
-        self, x: Float[np.ndarray, "*head pos width"]
-    ) -> Float[np.ndarray, "*head padded width"]:
-        extra = len(self.prompt.padded) - len(self.prompt.ids)
-        return np.pad(x, [(0, 0)] * (x.ndim - 2) + [(0, extra), (0, 0)])
-
-    def replayed(
-        self, model: LanguageModel, swaps: dict[int, Swaps]
-    ) -> Float[np.ndarray, "variant vocab"]:
-        return replay(
-            model, self.padded(self.at(min(swaps), "resid_pre")), len(self.prompt.ids) - 1, swaps
-        )
 
 
 def ablate(
@@ -99,7 +50,7 @@ def ablate(
     """Switches off every head, MLP or block in turn."""
     require(by in ("head", "mlp", "block"), f"--by is {by!r}: use head, mlp or block.")
     base = Pass.of(model, text)
-    measure = _measure(model, base, target, versus)
+    measure = Measure(*choose_targets(model, base.logits, target, versus))
     effects = _sweep(model, base, by, _ablated(base, how), measure)
     return Effects(
         base.prompt.tokens,
@@ -128,11 +79,13 @@ def patch(
     require(
         len(ours) == len(theirs),
         f"Patching pairs up positions, but the clean prompt has {len(ours)} tokens and the "
-        "corrupted "
-        f"one {len(theirs)}: swap in words of as many tokens, as `tokenglass bpe encode` shows.",
+        f"corrupted one {len(theirs)}: swap in words of as many tokens, as `tokenglass bpe encode` "
+        "shows.",
     )
-    measure = _measure(model, donor, target, versus)
-    effects = _sweep(model, base, by, donor.at, measure)
+    measure = Measure(*choose_targets(model, donor.logits, target, versus))
+    # Until the prompts part ways their activations are the same, so patching there does nothing.
+    shared = int(np.argmax(donor.prompt.ids != base.prompt.ids)) if by == "position" else 0
+    effects = _sweep(model, base, by, donor.at, measure, skipped=shared)
     return Effects(
         base.prompt.tokens,
         "patch",
@@ -143,20 +96,6 @@ def patch(
         clean_tokens=donor.prompt.tokens,
         effects=effects,
     )
-
-
-def name_parts(
-    parts: str | Sequence[str], by: Part, layer: int | None, head: int | None
-) -> list[str]:
-    """`parts`, and the one that `layer` and `head` point to."""
-    named = [parts] if isinstance(parts, str) else [str(part) for part in parts]
-    require(layer is not None or head is None, "--head needs to know its block: add --layer.")
-    if layer is None:
-        return named
-    return [
-        *named,
-        f"{layer}.{head}" if head is not None else f"{layer}.mlp" if by == "mlp" else str(layer),
-    ]
 
 
 def switch_off(
@@ -170,7 +109,8 @@ def switch_off(
     """Ablates several parts together: "9.6" is a head, "9.mlp" an MLP and "9" a whole block."""
     masks = part_masks(model.config, parts)
     base = Pass.of(model, text)
-    measure, values = _measure(model, base, target, versus), _ablated(base, how)
+    measure = Measure(*choose_targets(model, base.logits, target, versus))
+    values = _ablated(base, how)
     swaps = {
         layer: {
             name: Swap(mask[None], base.padded(values(layer, name))) for name, mask in marks.items()
@@ -189,38 +129,6 @@ def switch_off(
         before=candidates(model, base.logits),
         after=candidates(model, logits),
     )
-
-
-def part_masks(config: Config, parts: Sequence[str]) -> list[dict[str, np.ndarray]]:
-    """For each block, where its activations belong to one of `parts`."""
-    shapes = {"z": (config.heads, 1, 1), "attn_out": (1, 1), "mlp_out": (1, 1)}
-    masks = [
-        {name: np.zeros(shape, bool) for name, shape in shapes.items()}
-        for _ in range(config.layers)
-    ]
-    for part in parts:
-        match = PART_NAME.fullmatch(part)
-        if match is None:
-            raise TokenglassError(
-                f"{part!r} names no part: write 1.2 for a head, 1.mlp for an MLP or 1 for a block."
-            )
-        layer, kind = int(match[1]), match[2]
-        require_index("layer", layer, config.layers)
-        if kind in (None, "mlp"):
-            for name in SITES["mlp"] if kind else shapes:
-                masks[layer][name][:] = True
-        else:
-            require_index("head", int(kind), config.heads)
-            masks[layer]["z"][int(kind)] = True
-    return masks
-
-
-def _measure(
-    model: LanguageModel, base: Pass, target: Target | None, versus: Target | None
-) -> Measure:
-    """With no target, the token that the model itself would choose."""
-    wanted = int(base.logits.argmax()) if target is None else single_token(model, target)
-    return Measure(wanted, None if versus is None else single_token(model, versus))
 
 
 def _ablated(base: Pass, how: Ablation) -> Callable[[int, str], np.ndarray]:
@@ -244,7 +152,9 @@ def _sweep(
     by: Part,
     values: Callable[[int, str], np.ndarray],
     measure: Measure,
+    skipped: int = 0,
 ) -> Float[np.ndarray, "layer part"]:
+    """Gives each part in turn its `values`, a batch of variants at a time."""
     config, length = model.config, len(base.prompt.padded)
     parts = {"head": config.heads, "position": len(base.prompt.ids)}.get(by, 1)
     places = {"head": config.heads, "position": length}.get(by, 1)
@@ -258,6 +168,8 @@ def _sweep(
         swaps = {name: Swap(masks, base.padded(values(layer, name))) for name in SITES[by]}
         return measure(base.replayed(model, {layer: swaps}))
 
-    jobs = [(layer, first) for layer in range(config.layers) for first in range(0, parts, size)]
-    measured = np.reshape(across_cores(run, jobs), (config.layers, -1))
-    return measured[:, :parts] - measure(base.logits)
+    jobs = list(product(range(config.layers), range(skipped, parts, size)))
+    # Long passes keep every core busy by themselves, and would crowd memory side by side.
+    done = across_cores(run, jobs) if length <= TOKENS_PER_CORE else list(map(run, jobs))
+    measured = np.reshape(done, (config.layers, -1))[:, : parts - skipped]
+    return np.pad(measured - measure(base.logits), ((0, 0), (skipped, 0)))

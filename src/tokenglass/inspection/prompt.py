@@ -6,10 +6,10 @@ import numpy as np
 from jaxtyping import Float
 
 from tokenglass.errors import TokenglassError, require
+from tokenglass.inference import room
 from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.machine import bucket
 from tokenglass.results.inference import Candidate
-from tokenglass.results.labels import piece_text
 from tokenglass.text.vocabulary import Ids
 
 Target = str | int  # a token's text, or its id
@@ -31,15 +31,37 @@ def read_prompt(model: LanguageModel, text: str) -> Prompt:
         f"The text has {len(ids) - 1:,} tokens, but this model reads only {context - 1:,} after "
         "the start token: shorten it. (`score` takes any length.)",
     )
+    require_pass_fits(model, len(ids))
     padding = bucket(len(ids), context, per_doubling=4) - len(ids)
-    return Prompt(text, ids, [token_text(model, token) for token in ids], np.pad(ids, (0, padding)))
+    tokens = list(map(model.tokenizer.token_text, ids))
+    return Prompt(text, ids, tokens, np.pad(ids, (0, padding)))
+
+
+def require_pass_fits(
+    model: LanguageModel, length: int, kept: float = 0, remedy: str = "shorten the text"
+) -> None:
+    """`kept` counts the bytes that outlast the pass."""
+    config, padded = model.config, bucket(length, model.config.context)
+    working = room.attending(config, padded, padded) + room.guessing(config, padded)
+    room.require_room(config, working + kept, f"Looking inside {length - 1:,} tokens", remedy)
 
 
 def token_text(model: LanguageModel, token: int | np.integer) -> str:
-    return piece_text(model.tokenizer.piece(int(token)))
+    return model.tokenizer.token_text(token)
 
 
-def single_token(model: LanguageModel, target: Target) -> int:
+def choose_targets(
+    model: LanguageModel,
+    logits: Float[np.ndarray, " vocab"],
+    target: Target | None,
+    versus: Target | None,
+) -> tuple[int, int | None]:
+    """Their ids. With no target, that of the token which the model itself would choose."""
+    wanted = int(logits.argmax()) if target is None else _single_token(model, target)
+    return wanted, None if versus is None else _single_token(model, versus)
+
+
+def _single_token(model: LanguageModel, target: Target) -> int:
     if not isinstance(target, str):
         model.tokenizer.decode([target])  # refuses an id that the model lacks
         return int(target)
@@ -47,7 +69,7 @@ def single_token(model: LanguageModel, target: Target) -> int:
     ids, spaced = model.tokenizer.encode_all([target, " " + target])
     if len(ids) == 1:
         return int(ids[0])
-    parts = [token_text(model, token) for token in ids]
+    parts = [model.tokenizer.token_text(token) for token in ids]
     remedy = (
         f"{' ' + target!r}, with the space," if len(spaced) == 1 else f"its first, {parts[0]!r},"
     )
@@ -60,12 +82,12 @@ def candidates(
     model: LanguageModel, logits: Float[np.ndarray, " vocab"], count: int = 10
 ) -> list[Candidate]:
     odds = np.exp(logits.astype(np.float64) - logits.max())
+    odds /= odds.sum()
     # Sorting a whole vocabulary takes milliseconds, so sort only those that can place.
     placing = np.flatnonzero(~(logits < np.partition(logits, -count)[-count]))
     best = placing[np.argsort(-logits[placing], kind="stable")[:count]].tolist()
     return [
-        Candidate(token, token_text(model, token), float(odds[token] / odds.sum()))
-        for token in best
+        Candidate(token, model.tokenizer.token_text(token), float(odds[token])) for token in best
     ]
 
 

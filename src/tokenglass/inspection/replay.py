@@ -9,11 +9,15 @@ import numpy as np
 from jax import Array
 from jaxtyping import Bool, Float
 
+from tokenglass.inspection.prompt import Prompt, read_prompt
+from tokenglass.inspection.tracing import Activations, record
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.machine import compiled
 from tokenglass.model.transformer import block, unembed
 from tokenglass.model.weights import Weights
+
+RECORDED = ("resid_pre", "z", "attn_out", "mlp_out")
 
 
 class Swap(NamedTuple):
@@ -26,25 +30,45 @@ class Swap(NamedTuple):
 Swaps = dict[str, Swap]  # within one block, by the activation's name
 
 
-def replay(
-    model: LanguageModel, resid: Float[np.ndarray, "pos width"], last: int, swaps: dict[int, Swaps]
-) -> Float[np.ndarray, "variant vocab"]:
-    """The logits at position `last`. `resid` enters the first block that has swaps.
+class Pass(NamedTuple):
+    """An untouched run of the model, to depart from."""
 
-    Earlier blocks cannot be affected, so they are not run again; and the masks are arguments,
-    so one compiled block serves every layer and every variant.
-    """
-    first = min(swaps)
-    idle = {
-        name: Swap(np.zeros_like(swap.masks), swap.values) for name, swap in swaps[first].items()
-    }
-    variants = len(next(iter(idle.values())).masks)
-    streams = jax.device_put(np.repeat(resid[None], variants, axis=0))
-    for layer in range(first, model.config.layers):
-        streams = _block(
-            model.config, model.weights["blocks"][layer], streams, swaps.get(layer, idle)
-        )
-    return np.asarray(_logits(model.config, model.weights, streams, last))
+    prompt: Prompt
+    activations: Activations
+    logits: Float[np.ndarray, " vocab"]
+
+    @classmethod
+    def of(cls, model: LanguageModel, text: str) -> "Pass":
+        prompt = read_prompt(model, text)
+        return cls(prompt, *record(model, prompt, RECORDED))
+
+    def at(self, layer: int, name: str) -> np.ndarray:
+        return self.activations[f"blocks.{layer}.{name}"]
+
+    def padded(
+        self, x: Float[np.ndarray, "*head pos width"]
+    ) -> Float[np.ndarray, "*head padded width"]:
+        extra = len(self.prompt.padded) - len(self.prompt.ids)
+        return np.pad(x, [(0, 0)] * (x.ndim - 2) + [(0, extra), (0, 0)])
+
+    def replayed(
+        self, model: LanguageModel, swaps: dict[int, Swaps]
+    ) -> Float[np.ndarray, "variant vocab"]:
+        """Each variant's logits after the last token. `swaps` has those of each block.
+
+        Blocks before the first swap cannot be affected, so they are not run again; and the masks
+        are arguments, so one compiled block serves every layer and every variant.
+        """
+        config, first = model.config, min(swaps)
+        idle = {name: Swap(np.zeros_like(masks), x) for name, (masks, x) in swaps[first].items()}
+        variants = len(next(iter(idle.values())).masks)
+        resid = self.padded(self.at(first, "resid_pre"))
+        streams = jax.device_put(np.repeat(resid[None], variants, axis=0))
+        for layer in range(first, config.layers):
+            streams = _block(
+                config, model.weights["blocks"][layer], streams, swaps.get(layer, idle)
+            )
+        return np.asarray(_logits(config, model.weights, streams, len(self.prompt.ids) - 1))
 
 
 @partial(compiled, static_argnums=0)

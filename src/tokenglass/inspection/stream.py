@@ -1,7 +1,9 @@
 """Readings of the residual stream: the logit lens, and one word in two sentences."""
 
 import re
-from functools import partial
+from bisect import bisect_left
+from collections import Counter
+from functools import cache, partial
 
 import jax
 import numpy as np
@@ -9,49 +11,42 @@ from jax import Array
 from jaxtyping import Float
 
 from tokenglass.errors import require
-from tokenglass.inspection.prompt import Prompt, candidates, read_prompt, token_text
+from tokenglass.inference import room
+from tokenglass.inspection.prompt import Prompt, candidates, read_prompt, require_pass_fits
 from tokenglass.inspection.tour import Tour
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
-from tokenglass.model.machine import compiled
+from tokenglass.model.machine import bucket, compiled
 from tokenglass.model.transformer import unembed
 from tokenglass.model.weights import Weights
 from tokenglass.results.inspection import Contrast, Lens
 
 
-def _stream(
-    model: LanguageModel, prompt: Prompt
-) -> tuple[Float[np.ndarray, "depth pos width"], Float[np.ndarray, " vocab"]]:
-    tour = Tour(model, prompt.ids)
-    stream = [tour.blocks[0]["resid_pre"], *(kept["resid_post"] for kept in tour.blocks)]
-    return np.stack(stream), tour.read_out(-1)["logits"][-1]
+def lens(model: LanguageModel, text: str, top: int = 5) -> Lens:
+    """Sends the stream from each depth straight to the output, as if the model ended there."""
+    config, depths = model.config, _depths(model.config)
+    require(1 <= top <= config.vocab_size, f"--top is {top}: use 1 to {config.vocab_size}.")
+    prompt = read_prompt(model, text)
+    length = len(prompt.ids)
+    size = room.LENS_GUESS * len(depths) * length * top
+    require_pass_fits(model, length, size, "shorten the text, or lower --top")
+
+    stream = _stream(Tour(model, prompt.ids))
+    padded = np.pad(stream, ((0, 0), (0, len(prompt.padded) - length), (0, 0)))
+    ranks = bucket(top, config.vocab_size)
+    guesses = [_guess(config, ranks, model.weights, resid) for resid in padded]
+    probabilities, ids = (np.stack(part)[:, :length, :top] for part in zip(*guesses, strict=True))
+    name = cache(model.tokenizer.token_text)
+    texts = [[list(map(name, best)) for best in depth] for depth in ids.tolist()]
+    return Lens(prompt.tokens, depths, texts, ids, probabilities, np.linalg.norm(stream, axis=-1))
+
+
+def _stream(tour: Tour) -> Float[np.ndarray, "depth pos width"]:
+    return np.stack([tour.blocks[0]["resid_pre"], *(kept["resid_post"] for kept in tour.blocks)])
 
 
 def _depths(config: Config) -> list[str]:
     return ["embedding", *(f"block {layer}" for layer in range(config.layers))]
-
-
-def lens(model: LanguageModel, text: str, top: int = 5) -> Lens:
-    """Sends the stream from each depth straight to the output, as if the model ended there."""
-    require(
-        1 <= top <= model.config.vocab_size, f"--top is {top}: use 1 to {model.config.vocab_size}."
-    )
-    prompt = read_prompt(model, text)
-    stream, _ = _stream(model, prompt)
-    padded = np.pad(stream, ((0, 0), (0, len(prompt.padded) - len(prompt.ids)), (0, 0)))
-    guesses = [_guess(model.config, top, model.weights, resid) for resid in padded]
-    probabilities, ids = (
-        np.stack(part)[:, : len(prompt.ids)] for part in zip(*guesses, strict=True)
-    )
-    texts = [[[token_text(model, token) for token in best] for best in depth] for depth in ids]
-    return Lens(
-        prompt.tokens,
-        _depths(model.config),
-        texts,
-        ids,
-        probabilities,
-        np.linalg.norm(stream, axis=-1),
-    )
 
 
 @partial(compiled, static_argnums=(0, 1))
@@ -73,8 +68,9 @@ def contrast(model: LanguageModel, first: str, second: str, word: str | None = N
     )
     positions = np.array([(here[key], there[key]) for key in shared])
 
-    (stream_a, logits_a), (stream_b, logits_b) = (_stream(model, prompt) for prompt in prompts)
-    a, b = stream_a[:, positions[:, 0]], stream_b[:, positions[:, 1]]
+    tours = [Tour(model, prompt.ids) for prompt in prompts]
+    a, b = (_stream(tour)[:, places] for tour, places in zip(tours, positions.T, strict=True))
+    after_a, after_b = (candidates(model, tour.read_out(-1)["logits"][-1]) for tour in tours)
     cosines = (a * b).sum(-1) / (np.linalg.norm(a, axis=-1) * np.linalg.norm(b, axis=-1))
     return Contrast(
         tokens=(prompts[0].tokens, prompts[1].tokens),
@@ -82,7 +78,7 @@ def contrast(model: LanguageModel, first: str, second: str, word: str | None = N
         words=[spelling for spelling, _ in shared],
         positions=positions,
         cosines=cosines.T.clip(-1, 1),
-        next=(candidates(model, logits_a), candidates(model, logits_b)),
+        next=(after_a, after_b),
     )
 
 
@@ -100,8 +96,9 @@ def _word_positions(
         require(found, f"{word!r} is not in {prompt.text!r}: name a word that both sentences have.")
     starts = [token.start for token in model.tokenizer.locate(prompt.text, prompt.ids[1:])]
     positions: dict[tuple[str, int], int] = {}
+    repeats: Counter[str] = Counter()
     for match in found:
         spelling = word or match[0]
-        repeat = sum(earlier == spelling for earlier, _ in positions)
-        positions[spelling, repeat] = int(np.searchsorted(starts, match.end()))
+        positions[spelling, repeats[spelling]] = bisect_left(starts, match.end())
+        repeats[spelling] += 1
     return positions

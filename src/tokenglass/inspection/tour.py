@@ -14,8 +14,7 @@ from jax import Array
 from jaxtyping import Bool, Float, Int
 
 from tokenglass.inspection.attribution import split_logit
-from tokenglass.inspection.interventions import part_masks
-from tokenglass.inspection.prompt import token_text
+from tokenglass.inspection.parts import part_masks
 from tokenglass.inspection.tracing import Activations, unpadded
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
@@ -41,7 +40,7 @@ class Tour:
         on_block: Callable[[Activations], object] = lambda _: None,
     ) -> None:
         self.model, self.ids, config = model, ids, model.config
-        self.tokens = [token_text(model, token) for token in ids]
+        self.tokens = [model.tokenizer.token_text(token) for token in ids]
         self._masks = part_masks(config, off)
         padded = np.pad(ids, (0, bucket(len(ids), config.context) - len(ids))).astype(np.int32)
         resid, seen = _embed(config, model.weights, padded)

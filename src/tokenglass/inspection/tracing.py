@@ -11,17 +11,18 @@ from jax import Array
 from jaxtyping import Float, Int
 
 from tokenglass.errors import require
-from tokenglass.hardware import require_memory
-from tokenglass.inspection.prompt import Prompt, candidates, read_prompt
+from tokenglass.inference import room
+from tokenglass.inspection.prompt import Prompt, candidates, read_prompt, require_pass_fits
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.machine import compiled
 from tokenglass.model.probes import Probe, axes_of, no_probe
-from tokenglass.model.transformer import forward
-from tokenglass.model.weights import Weights, count_weights
+from tokenglass.model.transformer import read, unembed
+from tokenglass.model.weights import Weights
 from tokenglass.results.inspection import Trace
 
 Activations = dict[str, np.ndarray]
+EVERYTHING = ("*",)
 
 
 def trace(
@@ -31,7 +32,7 @@ def trace(
     probe: Probe = no_probe,
 ) -> Trace:
     prompt = read_prompt(model, text)
-    wanted = (only,) if isinstance(only, str) else tuple(only or ("*",))
+    wanted = (only,) if isinstance(only, str) else tuple(only or EVERYTHING)
     activations, logits = record(model, prompt, wanted, probe)
     axes = {name: axes_of(name) for name in activations}
     return Trace(
@@ -46,11 +47,11 @@ def record(
     config, length = model.config, len(prompt.ids)
     arguments = (model.weights, prompt.padded, length - 1)
     shapes, _ = _compiled_record.eval_shape(config, wanted, no_probe, *arguments)
-    require_memory(
-        4 * (count_weights(config) + 1.2 * sum(array.size for array in shapes.values())),
-        f"This trace of {length:,} tokens",
-        "shorten the text, or ask for fewer activations with --only",
+    size = 1.2 * room.FLOAT * sum(array.size for array in shapes.values())
+    remedy = "shorten the text" + ", or trace fewer activations with --only" * (
+        wanted == EVERYTHING
     )
+    require_pass_fits(model, length, size, remedy)
     if probe is no_probe:
         kept, logits = _compiled_record(config, wanted, probe, *arguments)
     else:  # run step by step and unpadded, so that the probe sees real numbers and may do anything
@@ -66,7 +67,7 @@ def unpadded(kept: dict[str, Array], length: int) -> Activations:
     return {name: np.asarray(array)[cut(name)] for name, array in kept.items()}
 
 
-def matches(name: str, pattern: str) -> bool:
+def _matches(name: str, pattern: str) -> bool:
     """`pattern` is a whole name, the last part of one, or either with * in it."""
     return fnmatchcase(name, pattern) or fnmatchcase(name.rsplit(".", 1)[-1], pattern)
 
@@ -85,18 +86,21 @@ def _record(
         seen[name] = probe(name, activation)
         return seen[name]
 
-    logits = forward(config, weights, jax.numpy.asarray(ids), recorder)
+    resid, _ = read(config, weights, jax.numpy.asarray(ids), recorder)
+    logits = unembed(config, weights, resid, recorder)
+    known = [name for name in seen if not name.startswith("blocks.") or ".0." in name]
     for pattern in wanted:
-        known = [
-            name for name in seen if not name.startswith("blocks.") or name.startswith("blocks.0.")
-        ]
         require(
-            any(matches(name, pattern) for name in seen),
+            any(_matches(name, pattern) for name in seen),
             f"No activation is called {pattern!r}. The blocks run from 0 to {config.layers - 1}, "
             f"and the names are: {', '.join(known)}.",
         )
     # JAX would sort a plain dict, and the order of the pass is worth keeping.
-    kept = OrderedDict(item for item in seen.items() if any(map(partial(matches, item[0]), wanted)))
+    kept = OrderedDict(
+        item for item in seen.items() if any(map(partial(_matches, item[0]), wanted))
+    )
+    if probe is no_probe and "logits" not in kept:  # then only the last token's are ever computed
+        return kept, unembed(config, weights, resid[last][None])[0]
     return kept, logits[last]
 
 

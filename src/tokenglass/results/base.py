@@ -54,6 +54,8 @@ def plain(value: Any) -> Any:
             return float(value) if math.isfinite(value) else None
         case Result():
             return value.to_json()
+        case np.ndarray() if value.dtype.kind in "biuf" and np.isfinite(value).all():
+            return value.tolist()  # no number needs a look of its own
         case np.ndarray() | np.generic():
             return plain(value.tolist())
         case dict():

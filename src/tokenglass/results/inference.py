@@ -8,10 +8,12 @@ from typing import Any, Literal
 import numpy as np
 from jaxtyping import Float, Int
 
+from tokenglass.hardware import require_memory
 from tokenglass.results.base import Picture, Result, plain
 from tokenglass.results.tokens import Token
 
 Ending = Literal["length", "stop", "end"]  # out of tokens, a stop string, or the model's end token
+JSON_BYTES = 3500  # for each scored token, as Python objects and then as text
 
 
 @dataclass(frozen=True)
@@ -88,7 +90,21 @@ class Score(Picture):
         return [self.token(index) for index in range(len(self.located))]
 
     def to_json(self) -> dict[str, Any]:
-        return super().to_json() | {"tokens": plain(self.tokens)}
+        """`tokens` comes straight from the arrays: by way of its objects it is much slower."""
+        count = len(self.located)
+        require_memory(
+            JSON_BYTES * count, f"JSON for {count:,} tokens", "write a table with --by token --out"
+        )
+        columns = map(plain, (self.nats, self.entropy, self.top_ids, self.top_probabilities))
+        tokens = []
+        for token, nats, entropy, ids, odds in zip(self.located, *columns, strict=True):
+            top = [
+                {"id": best, "text": self.names[best], "probability": probability}
+                for best, probability in zip(ids, odds, strict=True)
+            ]
+            figures = {"bytes": token.bytes.hex(), "nats": nats, "entropy": entropy, "top": top}
+            tokens.append(vars(token) | figures)
+        return super().to_json() | {"tokens": tokens}
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,7 @@ from jaxtyping import Float, Int
 
 from tokenglass.errors import TokenglassError
 from tokenglass.files import PathLike, require_new, write_tensors
+from tokenglass.hardware import require_memory
 from tokenglass.results.base import Picture, Result
 from tokenglass.results.inference import Candidate
 
@@ -51,6 +52,8 @@ class Trace(Picture, Mapping[str, np.ndarray]):
     def save(self, path: PathLike) -> None:
         """Writes safetensors. The metadata holds what `to_json` gives, under `tokenglass`."""
         require_new(path)
+        size = sum(array.nbytes for array in self.activations.values())
+        require_memory(2.2 * size, "Saving this trace", "trace fewer activations with --only")
         write_tensors(path, self.activations, {"format": 1} | self.to_json())
 
 

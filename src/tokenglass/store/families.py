@@ -4,9 +4,10 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from tokenglass.errors import TokenglassError, require
+from tokenglass.errors import require
 from tokenglass.model.config import Biases, Config, Mlp, RotaryStretch
 from tokenglass.store import weight_names
+from tokenglass.store.damage import sound_config
 
 Fields = dict[str, Any]
 
@@ -26,16 +27,13 @@ class Family(NamedTuple):
 
 
 def read_config(fields: Fields) -> Config:
-    family = fields.get("model_type")
+    family = fields["model_type"]
     require(
         family in FAMILIES,
         f"Models of type {family!r} are not supported: use one of {', '.join(FAMILIES)}.",
     )
     _only(fields, quantization_config=None, auto_map=None)
-    try:
-        return FAMILIES[fields["model_type"]].read(fields)
-    except (KeyError, TypeError, ZeroDivisionError) as error:
-        raise TokenglassError(f"config.json is incomplete ({error}): fetch it again.") from None
+    return FAMILIES[family].read(fields)
 
 
 def write_config(config: Config, family: str) -> Fields:
@@ -49,7 +47,7 @@ def family_for(config: Config) -> str:
     def survives(family: Family) -> bool:
         try:
             return family.read(family.write(config)) == config
-        except TokenglassError:
+        except ValueError:
             return False
 
     # Under qwen2, AutoTokenizer would split text by Qwen's pattern instead of ours.
@@ -84,7 +82,7 @@ def _read_gpt2(fields: Fields) -> Config:
         add_cross_attention=False,
     )
     width, heads = fields["n_embd"], fields["n_head"]
-    return Config(
+    return sound_config(
         vocab_size=fields["vocab_size"],
         context=fields["n_positions"],
         layers=fields["n_layer"],
@@ -126,9 +124,10 @@ def _read_rotary(fields: Fields, **switches: Any) -> Config:
         RotaryStretch(*map(rope.__getitem__, RotaryStretch._fields)) if kind == "llama3" else None
     )
     _only(fields | rope, partial_rotary_factor=1, use_sliding_window=False)
-    _only(fields, layer_types=["full_attention"] * fields["num_hidden_layers"])
+    for layer_type in fields.get("layer_types") or ():
+        _only({"layer_types": layer_type}, layer_types="full_attention")
     width, heads = fields["hidden_size"], fields["num_attention_heads"]
-    return Config(
+    return sound_config(
         vocab_size=fields["vocab_size"],
         context=fields["max_position_embeddings"],
         layers=fields["num_hidden_layers"],
@@ -213,7 +212,7 @@ def _read_ours(fields: Fields) -> Config:
     require(fields["format"] <= 1, "This model is from a newer tokenglass: upgrade to open it.")
     switches = {field.name: fields[field.name] for field in dataclasses.fields(Config)}
     stretch = switches.pop("rotary_stretch")
-    return Config(**switches, rotary_stretch=RotaryStretch(*stretch) if stretch else None)
+    return sound_config(**switches, rotary_stretch=RotaryStretch(*stretch) if stretch else None)
 
 
 def _write_ours(config: Config) -> Fields:

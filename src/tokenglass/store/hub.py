@@ -5,7 +5,8 @@ from pathlib import Path
 
 from tokenglass.errors import TokenglassError, require
 from tokenglass.files import PathLike
-from tokenglass.store.folder import SHARD_INDEX, WEIGHTS, checked_config, read_json
+from tokenglass.store.folder import read_config
+from tokenglass.store.weight_files import SHARD_INDEX, WEIGHTS, expected_files
 
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
 
@@ -27,20 +28,19 @@ def find_model(model: PathLike, revision: str | None = None) -> Path:
 
 def _cached(name: str, revision: str | None) -> Path | None:
     """The cached copy, if it is whole. It is used without asking the hub, so it works offline."""
-    from huggingface_hub import try_to_load_from_cache
+    from huggingface_hub import errors, try_to_load_from_cache
 
-    config = try_to_load_from_cache(name, "config.json", revision=revision)
+    try:
+        config = try_to_load_from_cache(name, "config.json", revision=revision)
+    except errors.HFValidationError:
+        raise TokenglassError(
+            f"{name} does not exist here, and cannot be a name on the hub: check it."
+        ) from None
     if not isinstance(config, str):
         return None
     folder = Path(config).parent
-    needed = [*_weight_names(folder), "tokenizer.json"]
-    return folder if all((folder / file).is_file() for file in needed) else None
-
-
-def _weight_names(folder: Path) -> list[str]:
-    if not (folder / SHARD_INDEX).is_file():
-        return [WEIGHTS]
-    return sorted(set(read_json(folder / SHARD_INDEX)["weight_map"].values()))
+    needed = [*expected_files(folder), folder / "tokenizer.json"]
+    return folder if all(file.is_file() for file in needed) else None
 
 
 def _download(name: str, revision: str | None) -> Path:
@@ -63,7 +63,7 @@ def _download(name: str, revision: str | None) -> Path:
         raise TokenglassError(
             f"{name} is not a folder here, nor a model on the hub: check the name."
         )
-    checked_config(read_json(config))
+    read_config(config)
     fetch("tokenizer_config.json")
     require(fetch("tokenizer.json"), f"{name} has no tokenizer.json: choose a model that has one.")
     if not fetch(WEIGHTS):
@@ -72,6 +72,6 @@ def _download(name: str, revision: str | None) -> Path:
             f"{name} has no safetensors, and pickled weights can run code when opened: "
             "choose a model that has safetensors.",
         )
-        for shard in _weight_names(config.parent):
-            fetch(shard)
+        for shard in expected_files(config.parent):
+            fetch(shard.name)
     return config.parent

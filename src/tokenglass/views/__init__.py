@@ -19,13 +19,13 @@ a page holds it light and dark, wide and narrow.
 
 from pathlib import Path
 
-from tokenglass.errors import require
 from tokenglass.files import PathLike, atomically, write_text
+from tokenglass.results.destinations import check_pictures
 from tokenglass.views import document, printing, registry
 
 
 def save_html(result: object, path: PathLike) -> None:
-    _require_file(path)
+    check_pictures(html=path)
     write_text(path, document.standalone(registry.page_of(result)))
 
 
@@ -34,13 +34,7 @@ def notebook_html(result: object) -> str:
 
 
 def save_plot(result: object, path: PathLike) -> None:
-    _require_file(path)
-    suffix = Path(path).suffix.lower()
-    require(suffix in printing.FORMATS, f"Cannot write {path}: end the name in .svg, .png or .pdf.")
-    picture = printing.to_file(registry.chart_of(result).draw, suffix)
+    check_pictures(plot=path)
+    picture = printing.to_file(registry.chart_of(result).draw, Path(path).suffix.lower())
     with atomically(path) as draft:
         draft.write_bytes(picture)
-
-
-def _require_file(path: PathLike) -> None:
-    require(not Path(path).is_dir(), f"{path} is a folder: give the name of a file.")

@@ -3,6 +3,7 @@
 import numpy as np
 from jaxtyping import Float
 
+from tokenglass.results import wording
 from tokenglass.results.inspection import (
     Anatomy,
     Attribution,
@@ -13,7 +14,6 @@ from tokenglass.results.inspection import (
     Trace,
 )
 from tokenglass.results.labels import label
-from tokenglass.views import wording
 from tokenglass.views.attention import DECIMALS, attention_view
 from tokenglass.views.blocks import Chart, Figures, Heading, Note, Page, Quote, Table, View
 from tokenglass.views.registry import chart_of, page

@@ -13,7 +13,6 @@ from tokenglass.views import glyphs
 from tokenglass.views.look import Look
 
 Drawing = Callable[[Look], Any]  # gives an altair chart
-FORMATS = (".svg", ".png", ".pdf")
 
 
 def to_file(draw: Drawing, suffix: str) -> bytes:

@@ -4,8 +4,8 @@ import altair as alt
 import numpy as np
 from jaxtyping import Float
 
+from tokenglass.results import wording
 from tokenglass.results.inspection import Anatomy, Attribution, Contrast, Effects, HeadScores, Lens
-from tokenglass.views import wording
 from tokenglass.views.charts import depths
 from tokenglass.views.charts.parts import (
     NAMES_AXIS,

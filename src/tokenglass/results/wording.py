@@ -1,10 +1,10 @@
-"""Phrases that a page and its chart share."""
+"""Phrases that the terminal, a page and its chart share."""
 
-from tokenglass.results.inspection import Attribution, Effects
+from tokenglass.results.inspection import Attribution, Effects, Intervention
 from tokenglass.results.labels import label
 
 
-def measure(result: Attribution | Effects) -> str:
+def measure(result: Attribution | Effects | Intervention) -> str:
     if result.versus is not None:
         return f"logit of {label(result.target)} less that of {label(result.versus)}"
     kind = "logit" if isinstance(result, Attribution) else "log-probability"
