@@ -87,11 +87,14 @@ def _keep_likeliest(
     order of their bit patterns, so the cut-off can be found one bit at a time instead.
     """
     patterns = jax.lax.bitcast_convert_type(chances, jnp.int32)
+    enough = jnp.maximum(enough, 1)  # the likeliest token is worth 1, and always stays
 
-    def settle(index: Array, cutoff: Array) -> Array:
-        higher = cutoff | 1 << 29 - index
-        kept = jnp.where(patterns >= higher, worth, 0).sum(-1, keepdims=True)
-        return jnp.where((kept >= enough) & (kept > 0), higher, cutoff)
+    def settle(search: tuple[Array, Array]) -> tuple[Array, Array]:
+        bit, cutoff = search
+        kept = jnp.where(patterns >= cutoff | bit, worth, 0).sum(-1, keepdims=True)
+        next_bit = jnp.where((kept == enough).all(), 0, bit >> 1)  # an exact fit ends the search
+        return next_bit, jnp.where(kept >= enough, cutoff | bit, cutoff)
 
-    cutoff = jax.lax.fori_loop(0, 30, settle, jnp.zeros((len(chances), 1), jnp.int32))
+    start = jnp.int32(1 << 29), jnp.zeros((len(chances), 1), jnp.int32)
+    _, cutoff = jax.lax.while_loop(lambda search: search[0] > 0, settle, start)
     return jnp.where(patterns >= cutoff, chances, 0)

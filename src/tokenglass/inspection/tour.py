@@ -13,8 +13,10 @@ import numpy as np
 from jax import Array
 from jaxtyping import Bool, Float, Int
 
+from tokenglass.inference import room
 from tokenglass.inspection.attribution import split_logit
 from tokenglass.inspection.parts import part_masks
+from tokenglass.inspection.prompt import require_pass_fits
 from tokenglass.inspection.tracing import Activations, unpadded
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
@@ -43,6 +45,9 @@ class Tour:
         self.tokens = [model.tokenizer.token_text(token) for token in ids]
         self._masks = part_masks(config, off)
         padded = np.pad(ids, (0, bucket(len(ids), config.context) - len(ids))).astype(np.int32)
+        kept = room.FLOAT * len(KEPT) * config.layers * len(padded) * config.width
+        last_block = room.attending(config, len(padded), len(padded))  # held while the next runs
+        require_pass_fits(model, len(ids), kept + last_block)
         resid, seen = _embed(config, model.weights, padded)
         self.embedding = unpadded(seen, len(ids))
         self.blocks: list[Activations] = []
