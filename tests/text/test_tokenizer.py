@@ -1,4 +1,5 @@
 import json
+import random
 import subprocess
 import sys
 from collections import Counter
@@ -12,13 +13,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tokenglass import TokenglassError, Tokenizer
+from tokenglass.text import encoder, lexicon
 from tokenglass.text.pattern import WORD
 from tokenglass.text.words import split_words
 
 MIXED = "Привет, мир! नमस्ते दुनिया 你好，世界。 สวัสดี 🙂🙂 naïve café, it's 42\r\n\n  \tend "
 AWKWARD = st.lists(
     st.sampled_from(
-        [*"ab '\n\t\r1.\x1c\x85\xa0é\u0301你न्🙂", "'s", "'ll", "'re", "aaa", "<|endoftext|>"]
+        [
+            *"ab '\n\t\r1.\x1c\x85\xa0\u3000é\u0301你न्🙂",
+            "s",
+            "ve",
+            "'s",
+            "'ll",
+            "'re",
+            "aaa",
+            "a" * 15,
+            "<|endoftext|>",
+        ]
     ),
     max_size=40,
 ).map("".join)
@@ -78,20 +90,31 @@ def test_overlapping_pairs_and_running_out(text):
 
 @given(TEXTS)
 def test_words_are_those_of_the_pattern(text):
-    words = split_words([text.encode()])
-    ours = [
-        bytes(words.data[words.starts[word] : words.ends[word]]).decode() for word in words.order
-    ]
+    data, bounds = split_words([text])
+    ours = [bytes(data[start:end]).decode() for start, end in pairwise(bounds[:-1])]
     theirs = tokenizers.pre_tokenizers.Split(tokenizers.Regex(WORD), "isolated").pre_tokenize_str(
         text
     )
     assert ours == [word for word, _ in theirs]
 
 
-@given(st.binary())
-def test_words_cover_any_bytes(data):
-    words = split_words([data])
-    assert b"".join(bytes(words.data[words.starts[w] : words.ends[w]]) for w in words.order) == data
+def test_long_words_that_begin_alike_stay_apart():
+    words = ["a" * length + ending for length in range(40) for ending in ("", "b", "é", "ba")][1:]
+    counted = lexicon.count_words(words * 3)
+    spelled = [bytes(counted.spelling[start:end]) for start, end in pairwise(counted.bounds)]
+    assert dict(zip(spelled, counted.counts, strict=True)) == {w.encode(): 3 for w in words}
+
+
+def test_batches_and_cores_change_nothing(mixed, library, text, monkeypatch):
+    texts = [text[:9000], "", MIXED * 40, "x" * 900, text[9000:30_000]]
+    alone = Tokenizer.train(texts, merges=200)
+    for module in (lexicon, encoder):
+        monkeypatch.setattr(module, "BATCH", 100)
+    monkeypatch.setattr(lexicon, "cores", lambda: 3)
+    assert Tokenizer.train(texts, merges=200) == alone
+    assert [ids.tolist() for ids in mixed.encode_all(texts)] == [
+        library.encode(one).ids for one in texts
+    ]
 
 
 @given(text=TEXTS)
@@ -188,6 +211,39 @@ def test_a_spoiled_file_is_named(mixed, tmp_path, spoil, complaint):
         Tokenizer.load(file)
 
 
+def test_a_fuzzed_file_opens_whole_or_is_named(text, tmp_path):
+    original, file = Tokenizer.train(text[:2000] + MIXED * 2, merges=30), tmp_path / "t.json"
+    original.save(file)
+    saved, draw = file.read_bytes(), random.Random(0)
+    strangers = [None, -1, 0, 1.5, 10**30, float("nan"), True, "", "he", [], [[]], {}, {"a": 1}]
+
+    def spoil_bytes():
+        at = draw.randrange(len(saved))
+        return saved[:at] + draw.choice([b"", draw.randbytes(1) + saved[at + 1 :], saved[at + 9 :]])
+
+    def spoil_value():
+        document = holder = json.loads(saved)
+        key = "model"
+        while holder[key] and isinstance(holder[key], dict | list) and draw.random() < 0.85:
+            holder = holder[key]
+            key = draw.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+        holder[key] = draw.choice(strangers)
+        return json.dumps(document).encode()
+
+    refused = 0
+    for spoil in [spoil_bytes, spoil_value] * 300 + [lambda: b"[" * 10**5]:
+        file.write_bytes(spoil())
+        try:
+            loaded = Tokenizer.load(file)
+        except TokenglassError as error:
+            assert regex.match(r".*t\.json (is damaged|is from a newer|has no history)", str(error))
+            refused += 1
+        else:
+            assert loaded.pairs == original.pairs
+            json.dumps(loaded.history.to_json(), allow_nan=False)
+    assert refused > 300
+
+
 def test_bad_requests(tokenizer, tmp_path):
     for request, complaint in [
         (lambda: Tokenizer.train(""), "empty"),
@@ -198,6 +254,17 @@ def test_bad_requests(tokenizer, tmp_path):
     ]:
         with pytest.raises(TokenglassError, match=complaint):
             request()
+
+
+def test_a_prompt_is_encoded_alike_without_loading_numba(mixed, tmp_path):
+    mixed.save(tmp_path)
+    prompts = [MIXED + "<|endoftext|>", "", "a lone \ud800"]
+    code = (
+        f"import sys, tokenglass as tg; t = tg.Tokenizer.load(sys.argv[1])\nfor p in {prompts!a}:"
+    )
+    code += " print(t.encode(p).tolist(), 'numba' in sys.modules)"
+    printed = subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True)
+    assert printed.splitlines() == [f"{mixed.encode(p).tolist()} {'lone' in p}" for p in prompts]
 
 
 def test_the_tokenizer_never_imports_jax():

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from typer import Argument, Option
 
-from tokenglass.cli.options import Encoding, Html, Json, Plot, Sources, Text
+from tokenglass.cli.options import Column, Encoding, Html, Json, Plot, Sources, Text
 from tokenglass.cli.output import (
     check_pictures,
     console,
@@ -51,6 +51,7 @@ def train(
         Path | None, Option(help="Save it in this .json file, or in this folder.")
     ] = None,
     encoding: Encoding = None,
+    column: Column = None,
     as_json: Json = False,
     html: Html = None,
     plot: Plot = None,
@@ -68,10 +69,11 @@ def train(
     check_pictures(html, plot)
     if out:
         require_new(file_at(out))
-    corpus = read_corpus(paths or (), encoding)
-    earlier = Tokenizer.load(from_) if from_ else Tokenizer.train(corpus.documents, merges=0)
-    tokenizer = earlier.merge_further(corpus.documents, merges)
-    tell(corpus.notices + tokenizer.ran_out(len(earlier.merges) + merges))
+    earlier = Tokenizer.load(from_) if from_ else None
+    corpus = read_corpus(paths or (), encoding, column)
+    grow = earlier.merge_further if earlier else Tokenizer.train
+    tokenizer = grow(corpus.documents, merges)
+    tell(corpus.notices + tokenizer.ran_out(merges + (len(earlier.counts) if earlier else 0)))
     if out:
         tokenizer.save(out)
     report(tokenizer.history, show_history, as_json, html, plot)

@@ -20,9 +20,9 @@ def held_out_text(folder: Path) -> list[str]:
     if not (folder / runs.RECORD).is_file():
         return [stories()]
     try:
-        origin = runs.load_checkpoint(folder)[1]["origin"]
+        origin = runs.load_notes(folder)[0]["origin"]
         if "-" not in origin["sources"]["paths"]:
-            material = read_material(Settings(**origin["sources"]))
+            material = read_material(Settings(**origin["sources"]), origin["sources"])
             if material.fingerprint() == origin["fingerprint"]:
                 return material.held_out
     except TokenglassError:

@@ -1,20 +1,25 @@
 """The text that the lab works on: the built-in stories, or what the user pasted or dropped."""
 
+import io
+import json
 import re
-import tempfile
 import uuid
 from dataclasses import dataclass, field
+from functools import cached_property, partial
 from itertools import count
 from pathlib import Path, PureWindowsPath
 from typing import Self
 
 from tokenglass.errors import TokenglassError, require
 from tokenglass.files import atomically, write_text
-from tokenglass.text.holdout import hold_out
-from tokenglass.text.reader import read_corpus, read_text
+from tokenglass.text.division import divide
+from tokenglass.text.joined import Joined
+from tokenglass.text.reader import Reader, read_corpus
+from tokenglass.text.sources import File
 from tokenglass.text.tokenizer import Tokenizer
 
 MOST_BYTES = 50_000_000
+MOST_FILES = 100  # more documents are saved as the rows of one file
 TOO_LARGE = (
     f"The lab takes at most {MOST_BYTES // 10**6} MB of text: give it less, or run "
     "`tokenglass train FILE` and then open that run."
@@ -30,8 +35,21 @@ class Corpus:
     tokenizer: Tokenizer | None = None  # as far as it has been grown
     copy: Path | None = None
 
-    def __post_init__(self) -> None:
-        self.training, self.held_out = hold_out(self.documents, None)
+    @property
+    def training(self) -> list[str]:
+        return self._divided[0]
+
+    @property
+    def held_out(self) -> list[str]:
+        return self._divided[1]
+
+    @cached_property
+    def _divided(self) -> tuple[list[str], list[str]]:
+        """As training will divide it."""
+        text = Joined()
+        text.add([document] for document in self.documents)
+        held_out = divide(text).held_out
+        return text.passages(0, text.size), held_out
 
     @classmethod
     def stories(cls) -> Self:
@@ -41,20 +59,20 @@ class Corpus:
     def from_files(cls, files: list[tuple[str, bytes]], encoding: str | None) -> Self:
         """A file's name labels it and says its format. It never becomes a path."""
         require(sum(len(data) for _, data in files) <= MOST_BYTES, TOO_LARGE)
-        names = [PureWindowsPath(name) for name, _ in files]  # which splits at / and at \
-        documents = []
-        with tempfile.TemporaryDirectory() as folder:
-            for name, (_, data) in zip(names, files, strict=True):
-                file = Path(folder, f"upload.{_plain(name.suffix)}".rstrip("."))
-                file.write_bytes(data)
-                try:
-                    documents.append(read_text(file, encoding))
-                except TokenglassError as error:
-                    message = str(error).replace(str(file), name.name)
-                    message = message.replace("--encoding ", "the Encoding box: ")
-                    raise TokenglassError(message) from None
-        require(sum(map(len, documents)) <= MOST_BYTES, TOO_LARGE)  # a .gz unpacks to more
-        return cls(_plain(names[0].name.split(".")[0]) or "text", documents)
+        names = [PureWindowsPath(name).name for name, _ in files]  # which splits at / and at \
+        uploads = [
+            File(name, partial(io.BytesIO, data))
+            for name, (_, data) in zip(names, files, strict=True)
+        ]
+        try:
+            corpus = cls(_plain(names[0].split(".")[0]) or "text", _read(uploads, encoding))
+        except TokenglassError as error:
+            message = str(error).replace("--encoding ", "the Encoding box: ")
+            if "--column" in message:
+                message += " The lab reads the column named text: for others, use `train --column`."
+            raise TokenglassError(message) from None
+        corpus._divided  # noqa: B018  (refuses a text that is too short, before it is put to use)
+        return corpus
 
     @property
     def folder(self) -> Path:
@@ -70,8 +88,7 @@ class Corpus:
             return []
         if not (folder := self.folder).exists():
             with atomically(folder) as draft:
-                for number, document in enumerate(self.documents, 1):
-                    write_text(draft / f"{number:04d}.txt", document)
+                _write(draft, self.documents)
         self.copy = folder
         return [folder]
 
@@ -82,6 +99,28 @@ def opening(text: str) -> str:
     line = next((line for line in lines if len(line) >= 12), max(lines, key=len, default=""))
     words = line[:40].split(" ")
     return " ".join(words[: min(6, len(words) - 1)]) if len(words) > 2 else line[:10]
+
+
+def _read(files: list[File], encoding: str | None) -> list[str]:
+    documents, room = [], MOST_BYTES
+    for file in files:
+        for document in Reader(encoding).documents_of(file):
+            blocks = []
+            for block in document:
+                room -= len(block)
+                require(room >= 0, TOO_LARGE)  # a packed file can unpack to any size
+                blocks.append(block)
+            documents.append("".join(blocks))
+    return documents
+
+
+def _write(folder: Path, documents: list[str]) -> None:
+    if len(documents) > MOST_FILES:
+        rows = (json.dumps({"text": document}) + "\n" for document in documents)
+        write_text(folder / "rows.jsonl", "".join(rows))
+    else:
+        for number, document in enumerate(documents, 1):
+            write_text(folder / f"{number:04d}.txt", document)
 
 
 def _plain(name: str) -> str:

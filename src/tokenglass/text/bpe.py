@@ -2,7 +2,6 @@
 
 Each distinct word is handled once, weighted by its count. Each pair keeps a list of the places
 where it stands, so a merge touches those places alone and corrects the counts beside them.
-Encoding is the same loop, with the pairs dictated instead of elected.
 """
 
 import heapq
@@ -11,17 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Int
 
-from tokenglass.text.kernels import bare_kernel, inline_kernel, kernel
-from tokenglass.text.words import Words
-
-FIRST_MERGED = 257  # after the 256 bytes and the start token
-NONE = -1
-
-Pairs = Int[np.ndarray, "merge 2"]
+from tokenglass.text.encoder import Merges, encode_words, slot_of
+from tokenglass.text.kernels import NONE, bare_kernel, empty_table, inline_kernel, kernel
+from tokenglass.text.lexicon import Words
+from tokenglass.text.tokenizer_json import FIRST_MERGED
 
 
 class Cells(NamedTuple):
-    """The distinct words side by side, a cell for each byte. A token lives in its first cell."""
+    """The distinct words side by side, a cell for each token that they begin with."""
 
     token: np.ndarray  # NONE once the cell is swallowed by the one before it
     before: np.ndarray  # the neighbouring cells in the word, or NONE at its edge
@@ -44,67 +40,44 @@ class Tally(NamedTuple):
     # A new pair always holds the newest token, so its other token is enough to look it up.
     by_left: np.ndarray
     by_right: np.ndarray
-    born: np.ndarray  # for each token, the number of the first pair that its merge brought
 
 
-def elect(words: Words, known: Pairs, merges: int) -> Int[np.ndarray, "merge 4"]:
+def elect(words: Words, known: Merges, merges: int) -> Int[np.ndarray, "merge 4"]:
     """Up to `merges` merges that follow `known`: left, right, count, and the tokens then left."""
-    merges = min(merges, len(words.data))
-    cells, tally = _replayed(words, known, room=merges)
-    tokens = int(cells.weight[cells.token != NONE].sum())
-    return _elect(cells, tally, FIRST_MERGED + len(known), merges, tokens)
+    cells = _cells(words, known)
+    first_token, merges = FIRST_MERGED + len(known.left), min(merges, len(cells.token))
+    tally = _empty_tally(len(cells.token), first_token + merges)
+    table = empty_table(min(len(cells.token), first_token**2))
+    _count_all(cells, tally, Merges(tally.left, tally.right, table))
+    return _elect(cells, tally, first_token, merges, int(cells.weight.sum()))
 
 
-def encode(words: Words, known: Pairs) -> Int[np.ndarray, " token"]:
-    cells, _ = _replayed(words, known, room=0)
-    alive = cells.token != NONE
-    bounds = np.append(np.flatnonzero(cells.before[alive] == NONE), alive.sum())
-    return _spell(cells.token[alive], bounds, words.order, int(np.diff(bounds) @ words.counts))
+def _cells(words: Words, known: Merges) -> Cells:
+    token, bounds = encode_words(words.spelling, words.bounds, known)
+    cell = np.arange(len(token), dtype=np.int32)
+    weight = np.repeat(words.counts, np.diff(bounds))
+    cells = Cells(token, cell - 1, cell + 1, weight, np.full_like(cell, NONE))
+    cells.before[bounds[:-1]] = cells.after[bounds[1:] - 1] = NONE
+    return cells
 
 
-def _replayed(words: Words, known: Pairs, room: int) -> tuple[Cells, Tally]:
-    lengths = words.ends - words.starts
-    edges = np.cumsum(lengths)
-    cell = np.arange(lengths.sum(), dtype=np.int32)
-    token = words.data[cell + np.repeat(words.ends - edges, lengths)].astype(np.int32)
-    cells = Cells(token, cell - 1, cell + 1, np.repeat(words.counts, lengths), cell * 0 + NONE)
-    cells.before[edges - lengths] = cells.after[edges - 1] = NONE
+def _empty_tally(cells: int, vocab_size: int) -> Tally:
+    def room(dtype: type = np.int32) -> np.ndarray:
+        return np.empty(3 * cells, dtype)  # a pair in each cell, and two more when it is swallowed
 
-    def empty(size: int, dtype: type = np.int32) -> np.ndarray:
-        return np.empty(size, dtype)
-
-    most = 3 * len(cell)  # a pair in each cell, and two more whenever a cell is swallowed
-    vocab_size = FIRST_MERGED + len(known) + room
-    tally = Tally(
-        left=empty(most), right=empty(most), occurs=empty(most, np.int64),
-        first=empty(most), last=empty(most), place_cell=empty(most), place_next=empty(most),
-        used=np.zeros(2, np.int64),
+    return Tally(
+        left=room(), right=room(), occurs=room(np.int64), first=room(), last=room(),
+        place_cell=room(), place_next=room(), used=np.zeros(2, np.int64),
         by_left=np.full(vocab_size, NONE), by_right=np.full(vocab_size, NONE),
-        born=np.zeros(vocab_size + 1, np.int64),
     )  # fmt: skip
-    _replay(cells, tally, np.full((256, 256), NONE, np.int32), np.ascontiguousarray(known))
-    return cells, tally
 
 
 @bare_kernel
-def _replay(cells: Cells, tally: Tally, byte_pairs: np.ndarray, known: Pairs) -> None:
-    """Counts the pairs of bytes, and then makes the known merges in their order."""
+def _count_all(cells: Cells, tally: Tally, seen: Merges) -> None:
     for cell in range(len(cells.token)):
         if cells.after[cell] != NONE:
-            left, right = cells.token[cell], cells.token[cell + 1]
-            byte_pairs[left, right] = _count(cells, tally, np.int32(cell), byte_pairs[left, right])
-    for rank in range(len(known)):
-        left, right, token = known[rank, 0], known[rank, 1], FIRST_MERGED + rank
-        newer = max(left, right)
-        tally.born[token] = tally.used[0]
-        if newer < FIRST_MERGED:
-            if byte_pairs[left, right] != NONE:
-                _merge(cells, tally, np.int64(byte_pairs[left, right]), token)
-            continue
-        for pair in range(tally.born[newer], tally.born[newer + 1]):
-            if tally.left[pair] == left and tally.right[pair] == right:
-                _merge(cells, tally, pair, token)
-                break
+            slot = slot_of(seen, cells.token[cell], cells.token[cell + 1])
+            seen.table[slot] = _count(cells, tally, np.int32(cell), seen.table[slot])
 
 
 @kernel
@@ -185,20 +158,3 @@ def _count(cells: Cells, tally: Tally, cell: np.int32, pair: np.int32) -> np.int
     tally.occurs[pair] += cells.weight[cell]
     cells.pair[cell] = pair
     return pair
-
-
-@kernel
-def _spell(
-    tokens: Int[np.ndarray, " word_token"],
-    bounds: Int[np.ndarray, " word_plus_one"],
-    order: Int[np.ndarray, " occurrence"],
-    total: int,
-) -> Int[np.ndarray, " token"]:
-    """Writes out each word's tokens in the order of the text."""
-    ids = np.empty(total, np.int32)
-    written = 0
-    for word in order:
-        for index in range(bounds[word], bounds[word + 1]):
-            ids[written] = tokens[index]
-            written += 1
-    return ids

@@ -54,6 +54,10 @@ class PretrainedTokenizer(Vocabulary):
     def vocab_size(self) -> int:
         return self._library.get_vocab_size()
 
+    @property
+    def identity(self) -> str:
+        return f"{self.start_id} {tokenizers.__version__} {self._files['tokenizer.json']}"
+
     def piece(self, token: int) -> bytes:
         name = self._library.id_to_token(token) or ""  # some models have spare rows
         if token in self._added:

@@ -1,49 +1,81 @@
-"""The one reader: files, folders and standard input become clean text."""
+"""The one reader: files, folders, addresses and standard input become tidy text."""
 
-import gzip
-import sys
-import unicodedata
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import chain
 
-import webencodings
-
-from tokenglass.errors import TokenglassError, require
+from tokenglass.errors import require
 from tokenglass.files import PathLike
 from tokenglass.results.base import Notice
+from tokenglass.text import rows
+from tokenglass.text.decoding import NotTextError, decoded, tidied, tidy
+from tokenglass.text.sources import File, Source, find_file, find_sources
 
-STORIES = Path(__file__).with_name("stories")
-DOCUMENT_SUFFIXES = {".doc", ".docx", ".epub", ".odt", ".pdf", ".rtf", ".xls", ".xlsx"}
+__all__ = ["Corpus", "NotTextError", "Reader", "read_corpus", "read_text", "stories", "tidy"]
 
-
-class NotTextError(TokenglassError):
-    """A file with no text in it: an error when it is named, but skipped within a folder."""
+Document = Iterable[str]  # in blocks, since one may be larger than memory
+LISTED = 10  # skipped files
 
 
 @dataclass(frozen=True)
 class Corpus:
-    documents: list[str]  # one for each file
+    documents: list[str]  # one for each file, or for each row of a data set
     notices: list[Notice]
 
 
-def read_corpus(sources: Sequence[PathLike], encoding: str | None = None) -> Corpus:
-    """Reads files, folders and `-`. With no sources, reads the built-in stories."""
-    if not sources:
-        return read_corpus(sorted(STORIES.glob("*.txt")))
-    documents: list[str] = []
-    skipped: list[Path] = []
-    for source in sources:
-        if str(source) != "-" and Path(source).is_dir():
-            found = list(_read_folder(Path(source), encoding, skipped))
-            require(found, f"{source} holds no text files: give a folder that does, or a file.")
-            documents += found
-        else:
-            documents.append(read_text(source, encoding))
-    names = ", ".join(map(str, skipped[:10])) + (", …" if len(skipped) > 10 else "")
-    notices = [Notice(f"Skipped {len(skipped)} hidden, empty or not text: {names}")]
-    return Corpus(documents, notices if skipped else [])
+class Reader:
+    """Reads documents as a stream, and notes the files of a folder that held none."""
+
+    def __init__(self, encoding: str | None = None, column: str | None = None) -> None:
+        self.encoding, self.column = encoding, column
+        self.skipped: list[str] = []
+
+    def documents(self, sources: Sequence[Source]) -> Iterator[Document]:
+        for source in sources:
+            read = 0
+            for file in source.files:
+                try:
+                    yield from self.documents_of(file)
+                    read += 1
+                except NotTextError:
+                    if not source.is_folder:
+                        raise
+                    self.skipped.append(file.name)
+            require(read, f"{source.name} holds no text files: give a folder that does, or a file.")
+
+    def documents_of(self, file: File) -> Iterator[Document]:
+        if file.suffix in rows.PARQUET:
+            return _each_row(file, rows.parquet_rows(file, self.column))
+        if file.suffix in (".csv", ".tsv") and self.column is not None:
+            from tokenglass.text.tables import read_table  # which imports this module
+
+            return _each_row(file, read_table(file.name, self.column, self.encoding).texts)
+        blocks = decoded(file, self.encoding)
+        opening = next(blocks)
+        blocks = chain([opening], blocks)
+        if rows.is_json_lines(file, opening, self.column):
+            return _each_row(file, rows.json_rows(file, blocks, self.column))
+        return iter([tidied(blocks)])
+
+    def notices(self, sources: Sequence[Source]) -> list[Notice]:
+        skipped = sorted(chain(self.skipped, *(source.skipped for source in sources)))
+        names = ", ".join(skipped[:LISTED]) + (", …" if len(skipped) > LISTED else "")
+        notice = Notice(f"Skipped {len(skipped):,} hidden, empty or not text: {names}")
+        return [notice] if skipped else []
+
+
+def read_corpus(
+    sources: Sequence[PathLike], encoding: str | None = None, column: str | None = None
+) -> Corpus:
+    """Reads files, folders, addresses and `-`. With no sources, reads the built-in stories."""
+    reader, found = Reader(encoding, column), find_sources(sources)
+    documents = ["".join(document) for document in reader.documents(found)]
+    return Corpus(documents, reader.notices(found))
+
+
+def read_text(source: PathLike, encoding: str | None = None) -> str:
+    """All the text of one file, or of standard input for `-`."""
+    return "".join(tidied(decoded(find_file(source), encoding)))
 
 
 def stories() -> str:
@@ -51,64 +83,11 @@ def stories() -> str:
     return "\n".join(read_corpus([]).documents)
 
 
-def read_text(source: PathLike, encoding: str | None = None) -> str:
-    """One file, which may be gzipped, or standard input for `-`."""
-    path = Path(source)
-    name = "Standard input" if str(source) == "-" else str(source)
-    if path.suffix.lower() in DOCUMENT_SUFFIXES and path.exists():
-        raise NotTextError(f"{name} is a {path.suffix} document: save or export it as plain text.")
-    try:
-        data = sys.stdin.buffer.read() if str(source) == "-" else path.read_bytes()
-        data = gzip.decompress(data) if path.suffix.lower() == ".gz" else data
-    except FileNotFoundError:
-        raise TokenglassError(f"{name} does not exist: check the name and the folder.") from None
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        raise TokenglassError(f"{name} is not a whole gzip file: pack or fetch it again.") from None
-    text = _decode(data, encoding or "utf-8", name)
-    if not text.strip():
-        raise NotTextError(f"{name} is empty: give a file with text in it.")
-    return tidy(text)
-
-
-def tidy(text: str) -> str:
-    """One spelling for line ends and accents, so that how a file was saved makes no difference."""
-    return unicodedata.normalize("NFC", text.replace("\r\n", "\n").replace("\r", "\n"))
-
-
-def _decode(data: bytes, encoding: str, name: str) -> str:
-    require(
-        webencodings.lookup(encoding),
-        f"--encoding {encoding} is unknown: use a name such as utf-8, windows-1252 or shift_jis.",
-    )
-    binary = NotTextError(
-        f"{name} is a binary file, not text: give a plain text file "
-        "(or, for UTF-16 with no byte-order mark, --encoding utf-16le)."
-    )
-    try:
-        text, _ = webencodings.decode(data, encoding, errors="strict")
-    except UnicodeDecodeError as error:
-        if b"\0" in data:
-            raise binary from None
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise TokenglassError(
-            f"{name} is not {encoding} text (line {line} has the byte "
-            f"0x{error.object[error.start]:02X}): name its encoding, as in --encoding windows-1252."
-        ) from None
-    if "\0" in text:
-        raise binary
-    return text
-
-
-def _read_folder(folder: Path, encoding: str | None, skipped: list[Path]) -> Iterator[str]:
-    for path in sorted(folder.iterdir()):
-        if path.name.startswith(".") or (path / "model.safetensors").exists():
-            skipped.append(path)
-        elif path.is_dir() and not path.is_symlink():  # a link could lead round in a circle
-            yield from _read_folder(path, encoding, skipped)
-        elif not path.is_file():
-            skipped.append(path)
-        else:
-            try:
-                yield read_text(path, encoding)
-            except NotTextError:
-                skipped.append(path)
+def _each_row(file: File, texts: Iterable[str]) -> Iterator[Document]:
+    is_empty = True
+    for text in texts:
+        if text and not text.isspace():
+            is_empty = False
+            yield (tidy(text),)
+    if is_empty:
+        raise NotTextError(f"{file.name} has no text in its rows: choose another --column.")

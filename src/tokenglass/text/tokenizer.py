@@ -1,23 +1,32 @@
 """Our tokenizer: 256 bytes, a start token, the text's characters, and then the merges."""
 
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from tokenglass.errors import TokenglassError, require
+from tokenglass.errors import require
 from tokenglass.files import PathLike, require_new, write_text
 from tokenglass.results.base import Notice
-from tokenglass.results.labels import piece_text
 from tokenglass.results.tokens import Merge, MergeHistory, MergeTree, MergeTrees
 from tokenglass.text import tokenizer_json
-from tokenglass.text.tokenizer_json import START_ID, START_TEXT
-from tokenglass.text.vocabulary import Ids, Vocabulary, to_bytes
+from tokenglass.text.pattern import WORD
+from tokenglass.text.tokenizer_json import FIRST_PIECES, START_ID, Pair
+from tokenglass.text.vocabulary import Ids, Vocabulary, require_text
 
-Pair = tuple[int, int]
+# Numba is slow to import, so the modules that use it wait until there is work for them.
+if TYPE_CHECKING:
+    import tokenizers
+
+    from tokenglass.text.encoder import Merges
+    from tokenglass.text.lexicon import Words
+
+PROMPT = 20_000  # characters, which `tokenizers` encodes in less time than our loops take to load
 
 
 @dataclass(frozen=True, repr=False)
@@ -35,26 +44,26 @@ class Tokenizer(Vocabulary):
     @classmethod
     def train(cls, text: str | Sequence[str], merges: int = 300) -> Self:
         """Learns from a text, or from several. Makes fewer merges if the pairs run out."""
-        documents = _documents(text)
-        characters = "".join(documents)
-        pairs, tokens, alphabet = _assemble_characters(characters)
-        return cls(pairs, (), (len(characters) / tokens,), alphabet).merge_further(
-            documents, merges
-        )
+        from tokenglass.text.alphabet import assemble_characters
+
+        words = _words_of(text)
+        pairs, alphabet, ratio = assemble_characters(words)
+        return cls(pairs, (), (ratio,), alphabet)._grown(words, merges)
 
     def merge_further(self, text: str | Sequence[str], merges: int) -> Self:
         """This tokenizer with `merges` more. Every token keeps its id."""
-        from tokenglass.text import bpe, words  # Numba is slow to import
+        return self._grown(_words_of(text), merges)
+
+    def _grown(self, words: "Words", merges: int) -> Self:
+        from tokenglass.text.bpe import elect
 
         require(merges >= 0, f"--merges is {merges}: use 0 or more.")
-        documents = _documents(text)
-        split = words.split_words([to_bytes(document) for document in documents])
-        left, right, counts, tokens = bpe.elect(split, self._pair_array, merges).T
+        left, right, counts, tokens = elect(words, self._ranked, merges).T
         return replace(
             self,
             pairs=(*self.pairs, *zip(left.tolist(), right.tolist(), strict=True)),
             counts=(*self.counts, *counts.tolist()),
-            ratios=(*self.ratios, *(sum(map(len, documents)) / tokens).tolist()),
+            ratios=(*self.ratios, *(words.characters / tokens).tolist()),
         )
 
     def ran_out(self, wanted: int) -> list[Notice]:
@@ -83,21 +92,18 @@ class Tokenizer(Vocabulary):
         return (self if merges is None else self.as_of(merges)).encode_all([text])[0]
 
     def encode_all(self, texts: Sequence[str]) -> list[Ids]:
-        if not any(texts):
-            return [np.zeros(0, np.int32) for _ in texts]
-        from tokenglass.text import bpe, words
+        for text in texts:
+            require_text(text)
+        if "tokenglass.text.encoder" not in sys.modules and sum(map(len, texts)) < PROMPT:
+            with suppress(TypeError, UnicodeError):  # the library refuses lone surrogates
+                return [np.array(self._library.encode(text).ids, np.int32) for text in texts]
+        from tokenglass.text.encoder import encode
 
-        documents = [to_bytes(text) for text in texts]
-        ids = bpe.encode(words.split_words(documents), self._pair_array)
-        if len(documents) == 1:
-            return [ids]
-        reached = np.cumsum(np.array([len(piece) for piece in self.pieces])[ids])
-        ends = np.cumsum([len(document) for document in documents[:-1]])
-        return np.split(ids, np.searchsorted(reached, ends, side="right"))
+        return encode(texts, self._ranked)
 
     @cached_property
     def pieces(self) -> list[bytes]:
-        pieces = [*(bytes([byte]) for byte in range(256)), START_TEXT.encode()]
+        pieces = list(FIRST_PIECES)
         for left, right in self.pairs:
             pieces.append(pieces[left] + pieces[right])
         return pieces
@@ -125,7 +131,7 @@ class Tokenizer(Vocabulary):
             tokens, self.pairs[self._assembled :], self.counts, self.ratios[1:], strict=True
         )
         return [
-            Merge(token, piece_text(self.pieces[token]), pair, count, ratio)
+            Merge(token, self.token_text(token), pair, count, ratio)
             for token, pair, count, ratio in history
         ]
 
@@ -138,9 +144,9 @@ class Tokenizer(Vocabulary):
         self.decode([token])  # refuses an id that is not ours
         piece, rank = self.pieces[token], token - (self.vocab_size - len(self.counts))
         if rank < 0:
-            return MergeTree(token, piece_text(piece), piece, None, None, [])
+            return MergeTree(token, self.token_text(token), piece, None, None, [])
         parts = [self.merge_tree(part) for part in self.merges[rank].pair]
-        return MergeTree(token, piece_text(piece), piece, rank + 1, self.counts[rank], parts)
+        return MergeTree(token, self.token_text(token), piece, rank + 1, self.counts[rank], parts)
 
     def explain(self, text: str) -> MergeTrees:
         return MergeTrees(text, [self.merge_tree(token) for token in self.encode(text).tolist()])
@@ -161,21 +167,23 @@ class Tokenizer(Vocabulary):
         """Opens what `save` wrote, or the tokenizer of a run."""
         file = tokenizer_json.file_at(path)
         require(file.is_file(), f"{path} is no tokenizer: give a run, or what `bpe train` wrote.")
-        try:
-            pairs, history = tokenizer_json.loads(file)
-            return cls(
-                pairs, tuple(history["counts"]), tuple(history["ratios"]), history["alphabet"]
-            )
-        except TokenglassError:
-            raise
-        except (ValueError, KeyError, TypeError) as error:
-            raise TokenglassError(
-                f"{file} is damaged ({error}): restore it or train again."
-            ) from None
+        return cls(*tokenizer_json.read(file))
+
+    @property
+    def identity(self) -> str:
+        return f"{WORD} {self.pairs}"
 
     @cached_property
-    def _pair_array(self) -> np.ndarray:
-        return np.array(self.pairs, np.int32).reshape(-1, 2)
+    def _ranked(self) -> "Merges":
+        from tokenglass.text.encoder import Merges
+
+        return Merges.of(self.pairs)
+
+    @cached_property
+    def _library(self) -> "tokenizers.Tokenizer":
+        import tokenizers
+
+        return tokenizers.Tokenizer.from_str(tokenizer_json.dumps(self.pieces, self.pairs, {}))
 
     @property
     def _assembled(self) -> int:
@@ -187,36 +195,13 @@ class Tokenizer(Vocabulary):
         )
 
 
-def _documents(text: str | Sequence[str]) -> Sequence[str]:
+def _words_of(text: str | Sequence[str]) -> "Words":
+    from tokenglass.text.lexicon import count_words
+
     documents = [text] if isinstance(text, str) else text
     require(
         isinstance(documents, Sequence) and all(isinstance(item, str) for item in documents),
         "A tokenizer learns from text, not from a path or bytes: pass a str.",
     )
     require(any(documents), "The text is empty: a tokenizer needs something to learn from.")
-    return documents
-
-
-def _assemble_characters(text: str) -> tuple[tuple[Pair, ...], int, int]:
-    """The pairs that make one token of each common character that UTF-8 spells in several bytes.
-
-    Also says how many tokens the text then has, and how many different ones.
-    """
-    counts = np.zeros(0x80 if text.isascii() else 0x110000, np.int64)
-    for start in range(0, len(text), 1 << 20):
-        codes = np.frombuffer(
-            text[start : start + (1 << 20)].encode("utf-32-le", "surrogatepass"), "<u4"
-        )
-        seen = np.bincount(codes)
-        counts[: len(seen)] += seen
-    common = max(2, len(text) // 200_000)  # a rarer character is not worth a row of the model
-
-    ids: dict[Pair, int] = {}
-    tokens, alphabet = 0, set()
-    for code in sorted(np.flatnonzero(counts).tolist(), key=lambda code: -counts[code]):
-        spelling = list(to_bytes(chr(code)))
-        while len(spelling) > 1 and (counts[code] >= common or tuple(spelling[:2]) in ids):
-            spelling[:2] = [ids.setdefault((spelling[0], spelling[1]), START_ID + 1 + len(ids))]
-        tokens += int(counts[code]) * len(spelling)
-        alphabet.update(spelling)
-    return tuple(ids), tokens, len(alphabet)
+    return count_words(documents)

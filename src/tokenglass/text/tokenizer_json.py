@@ -1,16 +1,23 @@
 """Our tokenizer in the file format of the `tokenizers` library, with its history inside."""
 
 import json
+import math
+import re
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from tokenglass.errors import require
+from tokenglass.errors import TokenglassError, require
 from tokenglass.files import PathLike
 from tokenglass.text.pattern import WORD
 
 FORMAT = 1
 START_ID, START_TEXT = 256, "<|endoftext|>"
+FIRST_PIECES = (*(bytes([byte]) for byte in range(256)), START_TEXT.encode())
+FIRST_MERGED = len(FIRST_PIECES)
+
+Pair = tuple[int, int]
 
 # The format spells each byte as a printable character: itself if it is one, else from U+0100 on.
 _UNPRINTABLE = [*range(0x21), *range(0x7F, 0xA1), 0xAD]
@@ -32,9 +39,7 @@ def file_at(path: PathLike) -> Path:
     return path if is_file else path / "tokenizer.json"
 
 
-def dumps(
-    pieces: Sequence[bytes], pairs: Sequence[tuple[int, int]], history: dict[str, Any]
-) -> str:
+def dumps(pieces: Sequence[bytes], pairs: Sequence[Pair], history: dict[str, Any]) -> str:
     names = [spell(piece) for piece in pieces]
     split = {"type": "Split", "pattern": {"Regex": WORD}, "behavior": "Isolated", "invert": False}
     as_bytes = {
@@ -61,26 +66,52 @@ def dumps(
 
 
 def is_ours(file: Path) -> bool:
-    return file.is_file() and b'"tokenglass": {' in file.read_bytes()
+    """Also true of a file of ours that is too damaged to parse, so that it is named as such."""
+    return file.is_file() and re.search(rb'"tokenglass"\s*:', file.read_bytes()) is not None
 
 
-def loads(file: Path) -> tuple[tuple[tuple[int, int], ...], dict[str, Any]]:
-    """The pairs and the history."""
-    model = json.loads(file.read_bytes())["model"]
-    require(
-        "tokenglass" in model,
-        f"{file} has no history of merges: use a tokenizer that tokenglass trained.",
-    )
-    history, vocab = model["tokenglass"], model["vocab"]
-    require(history["format"] <= FORMAT, f"{file} is from a newer tokenglass: upgrade to open it.")
-    pairs = tuple((vocab[left], vocab[right]) for left, right in model["merges"])
-    # The merging loop trusts these ids as places in its arrays.
-    for token, pair in enumerate(pairs, START_ID + 1):
-        if not all(0 <= part < token and part != START_ID for part in pair):
-            raise ValueError(f"token {token} is made of tokens that do not come before it")
-    if not len(history["ratios"]) - 1 == len(history["counts"]) <= len(pairs):
+def read(file: Path) -> tuple[tuple[Pair, ...], tuple[int, ...], tuple[float, ...], int]:
+    """The pairs, and the history: counts, ratios and the size of the alphabet."""
+    try:
+        model = json.loads(file.read_bytes())["model"]
+        require(
+            "tokenglass" in model,
+            f"{file} has no history of merges: use a tokenizer that tokenglass trained.",
+        )
+        require(
+            model["tokenglass"]["format"] <= FORMAT,
+            f"{file} is from a newer tokenglass: upgrade to open it.",
+        )
+        pairs = _pairs(model["vocab"], model["merges"])
+        return pairs, *_history(model["tokenglass"], len(pairs))
+    except TokenglassError:
+        raise
+    except (ValueError, LookupError, TypeError, RecursionError) as error:
+        reason = f"it lacks {error}" if isinstance(error, KeyError) else error
+        raise TokenglassError(f"{file} is damaged ({reason}): restore it or train again.") from None
+
+
+def _pairs(vocab: dict[str, int], merges: list[list[str]]) -> tuple[Pair, ...]:
+    """The vocabulary follows from the merges, so damage to either shows as a difference."""
+    ids = {spell(piece): token for token, piece in enumerate(FIRST_PIECES)}
+    pairs = []
+    for token, (left, right) in enumerate(merges, FIRST_MERGED):
+        pairs.append((ids[left], ids[right]))
+        ids[left + right] = token
+    if ids != vocab or len(ids) != FIRST_MERGED + len(pairs) or START_ID in chain(*pairs):
+        raise ValueError("its vocabulary does not match its merges")
+    return tuple(pairs)
+
+
+def _history(history: dict[str, Any], pairs: int) -> tuple[tuple[int, ...], tuple[float, ...], int]:
+    counts, ratios, alphabet = history["counts"], history["ratios"], history["alphabet"]
+    if not (
+        len(ratios) - 1 == len(counts) <= pairs
+        and all(type(count) is int and count > 0 for count in (*counts, alphabet))
+        and all(0 < ratio < math.inf for ratio in ratios)
+    ):
         raise ValueError("its history does not match its merges")
-    return pairs, history
+    return tuple(counts), tuple(ratios), alphabet
 
 
 def settings(context: int) -> str:

@@ -14,9 +14,17 @@ from tokenglass.results.tokens import Token, Tokens
 Ids = Int[np.ndarray, " token"]
 
 
-def to_bytes(text: str) -> bytes:
+def require_text(text: object) -> None:
     require(isinstance(text, str), f"Text must be a str, but this is a {type(text).__name__}.")
+
+
+def to_bytes(text: str) -> bytes:
+    require_text(text)
     return text.encode("utf-8", "surrogatepass")
+
+
+def from_bytes(data: bytes) -> str:
+    return data.decode("utf-8", "surrogatepass")
 
 
 class Vocabulary(ABC):
@@ -34,6 +42,11 @@ class Vocabulary(ABC):
     @abstractmethod
     def encode_all(self, texts: Sequence[str]) -> list[Ids]:
         """The tokens of each text. A special token is never among them, however it is spelled."""
+
+    @property
+    @abstractmethod
+    def identity(self) -> str:
+        """The same for two tokenizers only if they give every text the same ids."""
 
     @abstractmethod
     def save_beside_model(self, folder: Path, context: int) -> None:
@@ -65,7 +78,7 @@ class Vocabulary(ABC):
             raise TokenglassError(f"There is no token {strangers[0]}: ids run from 0 to {last}.")
         data = self.decode_bytes(ids.tolist())
         try:
-            return data.decode("utf-8", "surrogatepass")
+            return from_bytes(data)
         except UnicodeDecodeError:  # ids that no text encodes to
             return data.decode("utf-8", "replace")
 

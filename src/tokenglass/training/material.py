@@ -1,78 +1,166 @@
 """The text of a run: where it comes from, and which part of it is held out."""
 
 import hashlib
+import json
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
-
-import numpy as np
+from typing import Any
 
 from tokenglass.errors import require
 from tokenglass.files import PathLike
 from tokenglass.results.base import Notice
-from tokenglass.text.holdout import hold_out
-from tokenglass.text.reader import Corpus, read_corpus, tidy
+from tokenglass.text import cache
+from tokenglass.text.division import Division, divide
+from tokenglass.text.joined import Joined
+from tokenglass.text.pattern import SEPARATOR
+from tokenglass.text.reader import Reader, tidy
+from tokenglass.text.sources import Source, find_sources, is_address
+from tokenglass.text.token_stream import corpus_tokens
 from tokenglass.text.vocabulary import Ids, Vocabulary, to_bytes
 from tokenglass.training.settings import Settings
 
+SAMPLES, SAMPLE_BYTES = 1024, 1 << 14
 
-class Material(NamedTuple):
-    training: list[str]
-    held_out: list[str]
-    notices: list[Notice]
+
+@dataclass(frozen=True)
+class Material:
+    training: Joined
+    size: int  # bytes of training text
+    digest: str
+    division: Division
+    notices: list[Notice] = field(default_factory=list)
 
     @property
-    def size(self) -> int:
-        """Bytes of training text."""
-        return sum(len(to_bytes(passage)) for passage in self.training)
+    def held_out(self) -> list[str]:
+        return self.division.held_out
+
+    @property
+    def repeated_chars(self) -> int:
+        return self.division.repeated_chars
+
+    @property
+    def val_overlap(self) -> float:
+        return self.division.val_overlap
+
+    def fingerprint(self) -> str:
+        """A SHA-256 of the training and the held-out text."""
+        return self.digest
 
     def sample(self) -> list[str]:
-        """The training text that a tokenizer grows on."""
-        return self.training
+        """The text that a tokenizer grows on: all of it, or 16 MB from all over it."""
+        text = self.training
+        if text.size <= SAMPLES * SAMPLE_BYTES:
+            return text.passages(0, text.size)
+        places = (text.size * index // SAMPLES for index in range(SAMPLES))
+        spans = ((text.word_end(at), text.word_end(at + SAMPLE_BYTES)) for at in places)
+        return [passage for span in spans for passage in text.passages(*span)]
 
     def tokens(self, tokenizer: Vocabulary) -> Ids:
         """The whole training text, with the start token before each passage."""
-        start = np.array([tokenizer.start_id], np.int32)
-        passages = tokenizer.encode_all(self.training)
-        return np.concatenate([part for ids in passages for part in (start, ids)])
-
-    def fingerprint(self) -> str:
-        digest = hashlib.sha256()
-        for passage in (*self.training, "", *self.held_out):
-            digest.update(to_bytes(passage) + b"\xff")
-        return digest.hexdigest()
+        return corpus_tokens(self.training, self.digest, tokenizer)
 
 
-def read_material(settings: Settings) -> Material:
-    if settings.text is None:
-        corpus = read_corpus(settings.paths, settings.encoding)
-    else:
+def read_material(settings: Settings, recorded: dict[str, Any] | None = None) -> Material:
+    """For a run that exists, `recorded` is what `sources_of` gave, which tells its rules."""
+    first_rules = recorded is not None and "column" not in recorded
+    sources = find_sources(settings.paths) if settings.text is None else []
+    val = [] if settings.val is None else find_sources([settings.val])
+    reader = Reader(settings.encoding, settings.column)
+
+    stamps = [[file.stamp for source in part for file in source.files] for part in (sources, val)]
+    choices = settings.encoding, settings.column, settings.val_fraction, first_rules
+    can_tell_change = bool(sources) and all(map(all, stamps))
+    name = cache.name_for(stamps, choices, suffix=".json") if can_tell_change else None
+
+    material = cache.fetch(name, lambda file: _recalled(file, reader)) if name else None
+    if material is None:
+        material = _prepared(settings, reader, sources, val, first_rules)
+        if name and material.training.is_on_disk:
+            _record(name, material, reader)
+    material.notices[:0] = reader.notices(sources + val) + material.division.notices()
+    return material
+
+
+def _prepared(
+    settings: Settings, reader: Reader, sources: list[Source], val: list[Source], first_rules: bool
+) -> Material:
+    if settings.text is not None:
         require(isinstance(settings.text, str), "text= takes a str: give files as paths instead.")
         require(settings.text.strip(), "The text is empty: give a model something to learn from.")
-        corpus = Corpus([tidy(settings.text)], [])
-    if settings.val is None:
-        return Material(*hold_out(corpus.documents, settings.val_fraction), corpus.notices)
-    val = read_corpus([settings.val], settings.encoding)
-    return Material(corpus.documents, val.documents, corpus.notices + val.notices)
+    val_documents = ["".join(document) for document in reader.documents(val)]
+    with cache.drafting() as draft:
+        text = Joined()
+        given = reader.documents(sources) if settings.text is None else [[tidy(settings.text)]]
+        text.add(given, draft.open)
+        division = divide(text, settings.val_fraction, val_documents, first_rules)
+
+        size, digest = 0, hashlib.sha256()
+        for block in text.blocks(0, text.size):
+            size += len(block) - block.count(SEPARATOR)
+            digest.update(block)
+        for passage in ("", *division.held_out):
+            digest.update(to_bytes(passage) + SEPARATOR)
+        if not text.is_on_disk:
+            return Material(text, size, digest.hexdigest(), division)
+        file = draft.publish(cache.name_for(digest.hexdigest(), suffix=".text"))
+        notice = Notice(f"This large text and its tokens are kept for later runs in {file.parent}")
+        return Material(Joined(file.open("rb")), size, digest.hexdigest(), division, [notice])
+
+
+def _record(name: str, material: Material, reader: Reader) -> None:
+    record = {
+        "format": cache.FORMAT,
+        "fingerprint": material.digest,
+        "size": material.size,
+        "file_size": material.training.size,
+        "division": material.division._asdict(),
+        "skipped": reader.skipped,
+    }
+    with cache.drafting() as draft:
+        draft.open().write(json.dumps(record).encode())
+        draft.publish(name)
+
+
+def _recalled(file: Path, reader: Reader) -> Material | None:
+    record = json.loads(file.read_bytes())
+    digest, division = record["fingerprint"], Division(**record["division"])
+    text = cache.fetch(cache.name_for(digest, suffix=".text"), lambda path: Joined(path.open("rb")))
+    if text is None or text.size != record["file_size"]:
+        return None
+    material = Material(text, record["size"], digest, division)
+    reader.skipped += record["skipped"]
+    return material
 
 
 def name_of(settings: Settings) -> str:
     """A name for the run, after its text."""
-    if settings.text is None and not settings.paths:
-        return "stories"
-    first = [str(path) for path in settings.paths[:1] if str(path) != "-"]
-    return "".join(Path(path).resolve().name.lstrip(".").split(".")[0] for path in first) or "text"
+    if not settings.paths:
+        return "stories" if settings.text is None else "text"
+    first = _lasting(settings.paths[0])
+    if is_address(first):  # its last part that is neither a pattern nor a query
+        parts = re.split(r"/|::", re.sub(r"\w+://([^/]*@)?|\?.*", "", first))
+        first = next((part for part in reversed(parts) if part and "*" not in part), "")
+    name = Path(first).name.lstrip(".").split(".")[0].replace(":", "-")
+    return "text" if name in ("", "-") else name
 
 
 def sources_of(settings: Settings) -> dict[str, Any]:
     """Where to find the text again. Standard input and text= have to be given anew."""
-
-    def lasting(paths: Sequence[PathLike]) -> list[str]:
-        return [str(path) if str(path) == "-" else str(Path(path).resolve()) for path in paths]
-
+    paths: Sequence[PathLike] = settings.paths if settings.text is None else ["-"]
     return {
-        "paths": ["-"] if settings.text is not None else lasting(settings.paths),
-        "val": settings.val and lasting([settings.val])[0],
+        "paths": [_lasting(path) for path in paths],
+        "val": settings.val and _lasting(settings.val),
         "val_fraction": settings.val_fraction,
         "encoding": settings.encoding,
+        "column": settings.column,
     }
+
+
+def _lasting(source: PathLike) -> str:
+    """A name that means the same from any folder."""
+    if is_address(source):
+        outer, link, inner = str(source).partition("::")  # as in zip://*.txt::books.zip
+        return outer + link + (inner and _lasting(inner))
+    return "-" if str(source) == "-" else str(Path(source).resolve())
