@@ -1,11 +1,11 @@
-"""Archives' sizes and times: python benchmarks/archives.py DATA_FOLDER [CHECK [FILE...]]
+"""Archives' sizes and times: rows of speed.py.
 
-The folder must hold stories.txt and alice29.txt. The checks are stories, alice, price, stored and
-old; and, on the files given, learner and model.
+The data folder must hold stories.txt and alice29.txt. The rows `archive-learner` and
+`archive-model` measure whatever files there are in its subfolders texts/ and signals/.
 """
 
-import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
@@ -99,29 +99,35 @@ def stored(data: Path) -> None:
             model = tg.train(file, out=f"{folder}/run", seconds=25, val_fraction=0.002, **shape)
         kept, text = models.keep(model._core, fingerprint=False), file.read_bytes()
         coded, weights = (
-            8 * n / len(text) for n in (len(kept.coder.encode(text, id)), kept.weighs)
+            8 * n / len(text) for n in (len(kept.coder.encode(text, id)), kept.model_bytes)
         )
         print(f"{model.params:,} weights: {coded:.3f} + {weights:.3f} = {coded + weights:.3f}")
 
 
-def learner(_: Path, *files: str) -> None:
-    for file in files:
-        result = tg.compress(Path(file).read_bytes())
+def learner(data: Path) -> None:
+    for file in [
+        data / "alice29.txt",
+        *sorted(data.glob("texts/*")),
+        *sorted(data.glob("signals/*")),
+    ]:
+        result = tg.compress(file.read_bytes())
         sizes = (f"{size.name} {size.bits_per_byte:.3f}" for size in result.sizes())
-        print(f"{file}, {result.original_bytes:,} bytes:", ", ".join(sizes))
+        print(f"{file.name}, {result.original_bytes:,} bytes:", ", ".join(sizes))
 
 
-def model(_: Path, *files: str) -> None:
+def model(data: Path) -> None:
     """What SmolLM2 makes of each file, even where an archive would store the bytes instead."""
+    if not (files := sorted(data.glob("signals/*"))):
+        print(f"There is no image or sound in {data / 'signals'} to measure.")
+        return
     coder = models.keep(SMOL, fingerprint=False).coder
     for file in files:
-        raw = Path(file).read_bytes()
+        raw = file.read_bytes()
         best = measure_rivals([raw])[0]
         bits = 8 * len(coder.encode(raw, id)) / len(raw)
-        print(f"{file}: SmolLM2 {bits:.3f}, {best.name} {best.bits_per_byte:.3f}")
+        print(f"{file.name}: SmolLM2 {bits:.3f}, {best.name} {best.bits_per_byte:.3f}")
 
 
-if __name__ == "__main__":
-    folder, *chosen = sys.argv[1:] or sys.exit(__doc__)
-    for check in chosen[:1] or ["stories", "alice", "price", "stored", "old"]:
-        globals()[check](Path(folder), *chosen[1:])
+ROWS: dict[str, Callable[[Path], None]] = {
+    f"archive-{row.__name__}": row for row in (stories, alice, price, stored, old, learner, model)
+}

@@ -2,8 +2,10 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import math
+import sys
 import zlib
 
 import brotli
@@ -164,6 +166,20 @@ def test_a_failure_leaves_no_output(file, monkeypatch):
     assert names(file.parent) == ["tale.txt"]
 
 
+def test_pipes_in_and_out(run, file, monkeypatch):
+    def piped(data, *arguments):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+        return run(*arguments)
+
+    data = file.read_bytes() + b"\r\n\0"
+    assert piped(data, "compress", "-", "-o", "a.tg", "--json").json["original_bytes"] == len(data)
+    archive = file.with_name("a.tg").read_bytes()
+    assert archive == compress(data).data
+    assert piped(archive, "decompress", "-", "-o", "-").out == data.decode()
+    late = piped(resealed(archive[:-5] + b"?" + archive[-4:]), "decompress", "-", "-o", "-")
+    assert (late.out, late.status) == ("", 1) and "Standard input is truncated" in late.err
+
+
 def test_the_commands(run, file):
     result = run("compress", file, "-o", "a.tg", "--json", "--html", "a.html", "--plot", "a.svg")
     size = file.with_name("a.tg").stat().st_size
@@ -181,6 +197,9 @@ def test_the_commands(run, file):
         (("compress", "a", "--fingerprint"), "give --model"),
         (("compress", "a.html", "--html", "a.html"), "would overwrite"),
         (("decompress", "a"), "not a tokenglass archive"),
+        (("compress", "-"), "name the output with -o"),
+        (("compress", "a", "-o", "-"), "give -o the name of a file"),
+        (("decompress", "a.tg", "-o", "-", "--json"), "leave out --json"),
     ]:
         failed = run(*arguments)
         assert failed.status == 1 and cause in failed.err and failed.err.count("\n") == 1

@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 
 import tokenglass as tg
 from tokenglass import TokenglassError
-from tokenglass.compression.game import new_game, shannon_bounds
+from tokenglass.compression.game import new_game
+from tokenglass.compression.letter_game import shannon_bounds
 from tokenglass.compression.passages import choose_passage, held_out_text
 from tokenglass.compression.spelling import Speller, symbol_of
-from tokenglass.text.holdout import hold_out
+from tokenglass.training.material import read_material
+from tokenglass.training.settings import Settings
 
 TEXT = "The little dog ran to the park. Then Tom saw the ball, and he was very happy all day."
 
@@ -39,7 +41,7 @@ def test_a_passage_is_a_stretch_of_the_text(text):
 
 
 def test_the_text_is_what_the_run_held_out(trained, text, random_model):
-    assert held_out_text(trained.folder) == hold_out([text], None)[1]
+    assert held_out_text(trained.folder) == read_material(Settings(text=text)).held_out
     assert held_out_text(random_model().folder) == [tg.stories()]
 
 
@@ -116,4 +118,5 @@ def test_the_command(run, trained, monkeypatch):
     assert "No round" in play("").out
     assert play("???", "--by", "char", "--json").json["rounds"] == 3
     assert "Shannon's bounds from 2" in play("zq?\n?", "--by", "char").out
+    assert "give --file a real file" in play("", "--file", "-").err
     assert "--rounds is 0" in play("", "--rounds", 0).err

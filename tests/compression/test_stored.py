@@ -13,7 +13,6 @@ from tokenglass.compression.archive import compress, decompress
 
 STORED = Path(__file__).parents[1] / "stored" / "archives" / "version-1"
 ORIGINAL = (STORED / "original").read_bytes()
-REVISION = "0123456789abcdef0123456789abcdef01234567"
 
 ON_AN_OLD_PROCESSOR = """
 import os, pathlib, sys
@@ -27,20 +26,6 @@ for archive in sys.argv[1:]:
 
 def opened(name, **options):
     return decompress((STORED / f"{name}.tg").read_bytes(), **options)
-
-
-@pytest.fixture
-def hub_cache(tmp_path, monkeypatch):
-    """A model on which `main` has moved on since the archive was made."""
-    from huggingface_hub import constants
-
-    cached = tmp_path / "hub" / "models--tokenglass--tiny"
-    shutil.copytree(STORED / "model", cached / "snapshots" / REVISION)
-    (cached / "refs").mkdir()
-    (cached / "refs" / "main").write_text("f" * 40)
-    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(cached.parent))
-    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    return cached
 
 
 @pytest.mark.parametrize("name", ["gpt2", "llama", "qwen3", "post-norm", "learned"])
@@ -70,9 +55,10 @@ def test_a_hub_model_is_fetched_at_its_revision(hub_cache):
 
 
 def test_a_hub_model_goes_in_by_name_and_revision(hub_cache):
-    (hub_cache / "refs" / "main").write_text(REVISION)
+    (snapshot,) = (hub_cache / "snapshots").iterdir()
+    (hub_cache / "refs" / "main").write_text(snapshot.name)
     result = compress(b"", model="tokenglass/tiny")
-    assert bytes.fromhex(REVISION) + b"tokenglass/tiny" in result.data
+    assert bytes.fromhex(snapshot.name) + b"tokenglass/tiny" in result.data
     assert result.holds == "name" and result.archive_bytes < 100
 
 

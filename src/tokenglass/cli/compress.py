@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 
 def compress(
-    file: Annotated[Path, Argument(metavar="FILE", help="Any file. It is left as it is.")],
+    file: Annotated[
+        Path,
+        Argument(metavar="FILE", help="Any file, which is left as it is, or - for standard input."),
+    ],
     out: Annotated[
         Path | None, Option("--out", "-o", metavar="ARCHIVE", help="Default: FILE.tg")
     ] = None,
@@ -48,6 +51,7 @@ def compress(
     Example: tokenglass compress letter.txt --model HuggingFaceTB/SmolLM2-135M
     """
     check_pictures(html, plot)
+    require(str(out) != "-", "Standard output is for the report: give -o the name of a file.")
     spoken_for = {path.resolve() for path in (file, out) if path}
     for picture in filter(None, (html, plot)):
         require(
@@ -65,9 +69,17 @@ def compress(
 
 
 def decompress(
-    archive: Annotated[Path, Argument(metavar="ARCHIVE", help="What `compress` wrote.")],
+    archive: Annotated[
+        Path, Argument(metavar="ARCHIVE", help="What `compress` wrote, or - for standard input.")
+    ],
     out: Annotated[
-        Path | None, Option("--out", "-o", metavar="FILE", help="Default: ARCHIVE without .tg")
+        Path | None,
+        Option(
+            "--out",
+            "-o",
+            metavar="FILE",
+            help="Or - for standard output. Default: ARCHIVE without .tg",
+        ),
     ] = None,
     model: Annotated[
         str | None,
@@ -79,12 +91,16 @@ def decompress(
 
     Example: tokenglass decompress book.txt.tg -o copy.txt
     """
+    is_piped = str(out) == "-"
+    require(not (is_piped and as_json), "With -o - the output is the file: leave out --json.")
+
     from tokenglass.compression.archive import decompress
 
     keep_freed_memory()
     with _progress() as on_event:
         result = decompress(archive, out, model=model, on_event=on_event)
-    report(result, _show_decompression, as_json)
+    if not is_piped:
+        report(result, _show_decompression, as_json)
 
 
 @contextmanager

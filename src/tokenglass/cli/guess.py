@@ -1,5 +1,7 @@
 """`tokenglass guess`."""
 
+import io
+import sys
 import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
@@ -8,6 +10,7 @@ from typer import Argument, Option
 
 from tokenglass.cli.options import Encoding, Json, Snapshot
 from tokenglass.cli.output import console, open_model, report
+from tokenglass.errors import require
 
 if TYPE_CHECKING:
     from tokenglass.api import Model
@@ -47,10 +50,13 @@ def guess(
     from tokenglass.text.reader import read_text
 
     check_rules(by, rounds, seed)
+    require(str(file) != "-", "Your answers come from standard input: give --file a real file.")
     text = file and read_text(file, encoding)
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         rival = open_model(model, snapshot) if model else _quick_model(Path(folder))
         game = new_game(rival._core, text or held_out_text(rival.folder), by, rounds, seed)
+    if isinstance(sys.stdin, io.TextIOWrapper):  # a stray byte is a wrong answer, and no more
+        sys.stdin.reconfigure(errors="replace")
     screen = console(stderr=as_json)
     if isinstance(game, TokenGame):
         guess_rounds.play_tokens(game, screen)
@@ -64,6 +70,6 @@ def _quick_model(folder: Path) -> "Model":
     from tokenglass.api import train
 
     console(stderr=True).print(
-        f"Training an opponent on the built-in stories, for {WARM_UP_SECONDS} s…", style="dim"
+        f"Training an opponent on the built-in stories, for {WARM_UP_SECONDS} s.", style="dim"
     )
     return train(out=folder / "run", seconds=WARM_UP_SECONDS)

@@ -9,7 +9,8 @@ from rich.text import Text
 
 from tokenglass.cli.figures import bar
 from tokenglass.cli.output import console, table
-from tokenglass.compression.game import LetterGame, TokenGame
+from tokenglass.compression.letter_game import LetterGame
+from tokenglass.compression.token_game import TokenGame
 from tokenglass.errors import TokenglassError
 from tokenglass.results.game import Bet, BetScore, Bounds, LetterScore, Question
 from tokenglass.results.labels import inert, label
@@ -125,5 +126,4 @@ def show_bounds(score: LetterScore) -> None:
 
 def _show_text(question: Question, screen: Console) -> None:
     screen.print(f"\nRound {question.round} of {question.rounds}", style="dim")
-    cover = "_" if screen.options.ascii_only else "▒"
-    screen.print(Text.assemble((inert(question.shown[-240:]), "italic"), (cover, "bold")))
+    screen.print(Text.assemble((inert(question.shown[-240:]), "italic"), ("▒", "bold")))

@@ -6,55 +6,62 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import BinaryIO, Protocol
 
-from tokenglass.compression import format
-from tokenglass.compression.format import Block
+from tokenglass.compression import layout
+from tokenglass.compression.binary import expect
+from tokenglass.compression.layout import Block
 
-Tell = Callable[[int], object]  # how many of the original's bytes are done
+OnBytes = Callable[[int], object]  # hears how many of the original's bytes are done
+OnShare = Callable[[float], object]  # hears what share of one block is done
 
 
-class Coder(Protocol):
-    """`advance` hears what share of the block is done."""
-
+class BlockCoder(Protocol):
     block_size: int
 
-    def encode(self, block: bytes, advance: Callable[[float], object]) -> bytes: ...
+    def encode(self, block: bytes, on_share: OnShare) -> bytes: ...
 
-    def decode(self, coded: bytes, size: int, advance: Callable[[float], object]) -> bytes: ...
+    def decode(self, coded: bytes, size: int, on_share: OnShare) -> bytes: ...
 
 
-def chunks(file: BinaryIO, size: int, tell: Tell) -> Iterator[bytes]:
+def chunks(file: BinaryIO, size: int, on_bytes: OnBytes) -> Iterator[bytes]:
     file.seek(0)
     for chunk in iter(partial(file.read, size), b""):
         yield chunk
-        tell(file.tell())
+        on_bytes(file.tell())
 
 
-def encode_blocks(coder: Coder, original: BinaryIO, archive: BinaryIO, tell: Tell) -> int:
+def encode_blocks(
+    coder: BlockCoder, original: BinaryIO, archive: BinaryIO, on_bytes: OnBytes
+) -> int:
     """Writes the blocks and the trailer, and returns how many bytes it read."""
     digest, done = hashlib.sha256(), 0
-    for block in chunks(original, coder.block_size, tell):
-        coded = block if _is_noise(block) else coder.encode(block, _within(tell, done, len(block)))
-        format.write_block(archive, Block(len(block), min(block, coded, key=len)))
+    for block in chunks(original, coder.block_size, on_bytes):
+        on_share = _within(on_bytes, done, len(block))
+        coded = block if _is_noise(block) else coder.encode(block, on_share)
+        layout.write_block(archive, Block(len(block), min(block, coded, key=len)))
         digest.update(block)
         done += len(block)
-    format.write_trailer(archive, digest.digest())
+    layout.write_trailer(archive, digest.digest())
     return done
 
 
 def decode_blocks(
-    coder: Coder, archive: BinaryIO, size: int, write: Callable[[bytes], object], tell: Tell
+    coder: BlockCoder,
+    archive: BinaryIO,
+    size: int,
+    write: Callable[[bytes], object],
+    on_bytes: OnBytes,
 ) -> bool:
     """Checks the result against the original's digest. Returns whether any block was coded."""
     digest, done, any_coded = hashlib.sha256(), 0, False
-    for length, block in format.read_blocks(archive, size):
+    for length, block in layout.read_blocks(archive, size):
         if len(block) < length:
-            block, any_coded = coder.decode(block, length, _within(tell, done, length)), True
-            format.expect(len(block) == length)
+            block, any_coded = coder.decode(block, length, _within(on_bytes, done, length)), True
+            expect(len(block) == length)
         write(block)
         digest.update(block)
         done += length
-        tell(done)
-    format.check_trailer(archive, digest.digest())
+        on_bytes(done)
+    layout.check_digest(archive, digest.digest())
     return any_coded
 
 
@@ -63,5 +70,5 @@ def _is_noise(block: bytes) -> bool:
     return len(block) >= 4096 and len(zlib.compress(block, 1)) >= len(block)
 
 
-def _within(tell: Tell, start: int, length: int) -> Callable[[float], object]:
-    return lambda share: tell(start + int(share * length))
+def _within(on_bytes: OnBytes, start: int, length: int) -> OnShare:
+    return lambda share: on_bytes(start + int(share * length))

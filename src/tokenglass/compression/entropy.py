@@ -4,7 +4,7 @@ import constriction
 import numpy as np
 from jaxtyping import Int
 
-from tokenglass.compression.format import DamageError, expect
+from tokenglass.compression.binary import DamageError, expect
 
 Weights = Int[np.ndarray, "stream option"]
 Choices = Int[np.ndarray, " stream"]

@@ -3,8 +3,9 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from tokenglass.compression.format import Header, expect
-from tokenglass.compression.packing import FINGERPRINT, BareModel
+from tokenglass.compression.binary import DamageError, expect
+from tokenglass.compression.layout import Header
+from tokenglass.compression.packing import FINGERPRINT_BYTES, BareModel
 from tokenglass.compression.predictor import Predictor
 from tokenglass.compression.streams import StreamCoder
 from tokenglass.errors import TokenglassError, require
@@ -18,67 +19,71 @@ from tokenglass.store.folder import load_model
 from tokenglass.store.hub import HUB_NAME, find_model
 from tokenglass.text.vocabulary import Vocabulary
 
-Named = PathLike | LanguageModel
+ModelSource = PathLike | LanguageModel
 
-REVISION = 20  # bytes of a commit's hash
+REVISION_BYTES = 20  # of a commit's hash
 
 
 class Kept(NamedTuple):
     coder: StreamCoder
     holds: Holds
     section: bytes  # for the archive's header
-    weighs: int  # bytes, in the archive or else on disk
+    model_bytes: int  # in the archive or else on disk
 
 
-def keep(model: Named, fingerprint: bool) -> Kept:
+def keep(model: ModelSource, fingerprint: bool) -> Kept:
     loaded, folder = _load(model)
     require_sound(loaded.weights)
     bare = BareModel.of(loaded)
     is_hub = folder is not None and folder != Path(str(model))
     if not (is_hub or fingerprint):
         packed = bare.pack()
-        coder = _coder(BareModel.unpack(packed), loaded.tokenizer)
-        return Kept(coder, "weights", packed, len(packed))
+        try:
+            rounded = BareModel.unpack(packed)
+        except DamageError:
+            raise TokenglassError(
+                "This model has settings that exact arithmetic cannot follow: use another model."
+            ) from None
+        return Kept(_coder(rounded, loaded.tokenizer), "weights", packed, len(packed))
 
-    coder, weighs = _coder(bare, loaded.tokenizer), 4 * count_weights(loaded.config)
+    coder, model_bytes = _coder(bare, loaded.tokenizer), 4 * count_weights(loaded.config)
     if folder:
         files = (*folder.glob("model*.safetensors"), folder / "tokenizer.json")
-        weighs = sum(file.stat().st_size for file in files)
+        model_bytes = sum(file.stat().st_size for file in files)
     if folder and is_hub:  # the hub's cache names each folder after its revision
         pin = bytes.fromhex(folder.name) + str(model).encode()
-        return Kept(coder, "name", bare.fingerprint() + pin, weighs)
-    return Kept(coder, "fingerprint", bare.fingerprint(), weighs)
+        return Kept(coder, "name", bare.fingerprint() + pin, model_bytes)
+    return Kept(coder, "fingerprint", bare.fingerprint(), model_bytes)
 
 
-def reopen(header: Header, model: Named | None, archive: str) -> StreamCoder:
+def reopen(header: Header, model: ModelSource | None, archive: str) -> StreamCoder:
     if header.holds == "weights":
         keep_compiled_code()
         return _coder(BareModel.unpack(header.model))
     wanted, revision = "the run or the model that it was made with", None
     if header.holds == "name":
-        name, revision = pinned(header)
+        name, revision = hub_name_and_revision(header)
         wanted = f"a copy of {name} at revision {revision}"
         model, revision = (name, revision) if model in (None, name) else (model, None)
     if model is None:
         raise TokenglassError(f"{archive} does not hold its model: give --model, with {wanted}.")
     bare = BareModel.of(_load(model, revision)[0])
     require(
-        bare.fingerprint() == header.model[:FINGERPRINT],
+        bare.fingerprint() == header.model[:FINGERPRINT_BYTES],
         f"This is the wrong model for {archive}, or it has changed since: give --model, with "
         f"{wanted}.",
     )
     return _coder(bare)
 
 
-def pinned(header: Header) -> tuple[str, str]:
-    """A hub model's name and revision."""
-    pin = header.model[FINGERPRINT:]
-    name = pin[REVISION:].decode(errors="replace")
-    expect(HUB_NAME.fullmatch(name))
-    return name, pin[:REVISION].hex()
+def hub_name_and_revision(header: Header) -> tuple[str, str]:
+    pin = header.model[FINGERPRINT_BYTES:]
+    name = pin[REVISION_BYTES:].decode(errors="replace")
+    expect(HUB_NAME.fullmatch(name) and len(pin) < 256)
+    return name, pin[:REVISION_BYTES].hex()
 
 
-def _load(model: Named, revision: str | None = None) -> tuple[LanguageModel, Path | None]:
+def _load(model: ModelSource, revision: str | None = None) -> tuple[LanguageModel, Path | None]:
     keep_compiled_code()
     if isinstance(model, LanguageModel):
         return model, None

@@ -3,17 +3,26 @@
 import hashlib
 import io
 import json
+import math
 import zlib
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from tokenglass.compression.format import DamageError, read_exactly, read_varint, varint
+from tokenglass.compression.binary import (
+    DamageError,
+    expect,
+    read_exactly,
+    read_varint,
+    varint,
+)
 from tokenglass.model.config import Config, RotaryStretch
+from tokenglass.model.exact.weights import require_sound
 from tokenglass.model.language_model import LanguageModel
 from tokenglass.model.weights import Weights, blueprint, by_name, nested_like
+from tokenglass.store.damage import SYMPTOMS, sound_config
 
-FINGERPRINT = 16  # bytes
+FINGERPRINT_BYTES = 16
 FINENESS = 6  # steps to a typical weight, which comes to under 5 bits for each
 # Spelled out, so that a switch added later changes no fingerprint.
 SWITCHES = (
@@ -40,7 +49,7 @@ class BareModel(NamedTuple):
         digest = hashlib.sha256(self._description())
         for _, weight in sorted(by_name(self.weights).items()):
             digest.update(np.ascontiguousarray(weight, "<f4").data)
-        return digest.digest()[:FINGERPRINT]
+        return digest.digest()[:FINGERPRINT_BYTES]
 
     def pack(self) -> bytes:
         """The weights are rounded, and it is the rounded model that does the coding."""
@@ -56,25 +65,37 @@ class BareModel(NamedTuple):
         try:
             file = io.BytesIO(packed)
             described = io.BytesIO(zlib.decompress(read_exactly(file, read_varint(file))))
-            switches = dict(zip(SWITCHES, json.loads(described.readline()), strict=True))
-            stretch = switches.pop("rotary_stretch")
-            config = Config(**switches, rotary_stretch=stretch and RotaryStretch(*stretch))
+            config = _read_config(described.readline())
             start_id = read_varint(described, config.vocab_size - 1)
             lengths = [read_varint(described) for _ in range(config.vocab_size)]
             pieces = [read_exactly(described, length) for length in lengths]
-            numbers, plan = io.BytesIO(zlib.decompress(file.read())), blueprint(config)
+            numbers = io.BytesIO(zlib.decompress(file.read()))
+            plan = blueprint(config)
             named = {
                 name: _restored(numbers, weight.shape, _axis(name))
                 for name, weight in sorted(by_name(plan).items())
             }
-        except (ValueError, TypeError, OverflowError, zlib.error):
+            weights = nested_like(plan, named)
+            require_sound(weights)
+        except (*SYMPTOMS, zlib.error):
             raise DamageError from None
-        return cls(config, nested_like(plan, named), pieces, start_id)
+        return cls(config, weights, pieces, start_id)
 
     def _description(self) -> bytes:
         switches = json.dumps([getattr(self.config, name) for name in SWITCHES])
         lengths = varint(self.start_id, *map(len, self.pieces))
         return b"".join([switches.encode(), b"\n", lengths, *self.pieces])
+
+
+def _read_config(line: bytes) -> Config:
+    switches = dict(zip(SWITCHES, json.loads(line), strict=True))
+    stretch = switches.pop("rotary_stretch")
+    stretch = None if stretch is None else RotaryStretch(*stretch)
+    config = sound_config(**switches, rotary_stretch=stretch)
+    # Exact arithmetic has room for rotations of up to a radian a position.
+    expect(config.rotary_base >= 1 and (stretch is None or stretch.factor >= 1))
+    expect(stretch is None or stretch.low_freq_factor != stretch.high_freq_factor)
+    return config
 
 
 def _axis(name: str) -> int:
@@ -95,9 +116,11 @@ def _restored(file: io.BytesIO, shape: tuple[int, ...], axis: int) -> np.ndarray
     """8 bits times float16's 11 fit a float32, so nothing rounds."""
 
     def read(kind: str, *shape: int) -> np.ndarray:
-        data = read_exactly(file, np.dtype(kind).itemsize * int(np.prod(shape)))
+        data = read_exactly(file, np.dtype(kind).itemsize * math.prod(shape))
         return np.frombuffer(data, kind).reshape(shape).astype(np.float32)
 
     if len(shape) == 1:
         return read("<f2", *shape)
-    return np.expand_dims(read("<f2", shape[1 - axis]), axis) * read("i1", *shape)
+    steps = read("<f2", shape[1 - axis])
+    expect(np.isfinite(steps).all())
+    return np.expand_dims(steps, axis) * read("i1", *shape)

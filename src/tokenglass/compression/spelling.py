@@ -2,7 +2,7 @@
 
 import unicodedata
 from bisect import bisect_right
-from collections import Counter
+from collections import defaultdict
 from functools import lru_cache, partial
 
 import jax
@@ -51,7 +51,7 @@ class Speller:
         dropped = max(0, max(map(len, heads)) + 1 - min(self.model.config.context, LONGEST_READ))
         reads = [self._read((tokenizer.start_id, *ids.tolist())[dropped:]) for ids in heads]
 
-        odds: dict[str, float] = Counter()  # type: ignore[assignment]
+        odds = defaultdict[str, float](float)
         least = min(nats for nats, _ in reads)
         for start, (nats, following) in zip(starts, reads, strict=True):
             for symbol, tokens in self._completions(text[start:]).items():

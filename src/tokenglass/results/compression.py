@@ -46,8 +46,9 @@ class Compression(Picture):
     holds: Holds  # what the archive has of that model
     original_bytes: int
     archive_bytes: int
+    coded_bytes: int  # the whole archive, less any model in it
     model_bytes: int  # of the weights and the vocabulary, be they in the archive or not
-    bits_per_byte: float | None  # the whole archive, less any model in it
+    bits_per_byte: float | None  # of the coded bytes
     bits_per_byte_with_model: float | None
     rivals: list[Rival]  # smallest first
     break_even_bytes: int | None  # of such text, from which the weights pay against the best rival
@@ -56,10 +57,9 @@ class Compression(Picture):
 
     def sizes(self) -> list[Rival]:
         """Ours among the rivals', smallest first."""
-        coded = self.archive_bytes - (self.model_bytes if self.holds == "weights" else 0)
-        ours = [Rival("tokenglass", coded, self.bits_per_byte)]
+        ours = [Rival("tokenglass", self.coded_bytes, self.bits_per_byte)]
         if self.model_bytes:
-            whole = coded + self.model_bytes
+            whole = self.coded_bytes + self.model_bytes
             ours.append(Rival("with its model", whole, self.bits_per_byte_with_model))
         return sorted([*ours, *self.rivals], key=lambda size: size.bytes)
 
@@ -81,6 +81,8 @@ class Compression(Picture):
 
 @dataclass(frozen=True)
 class Decompression(Result):
+    """An original that has been restored, and matches its checksum."""
+
     archive: str | None
     file: str | None
     method: Method

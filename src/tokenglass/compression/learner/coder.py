@@ -35,6 +35,11 @@ def finish(encoder: Coder) -> bytes:
     return encoder.coded[: encoder.state[PLACE]].tobytes() + bytes([encoder.state[HIGH] >> 24])
 
 
+def has_run_dry(coder: Coder) -> bool:
+    """A decoder reads three bytes further than its encoder wrote. More than that is damage."""
+    return coder.decoding and coder.state[PLACE] > len(coder.coded) + 3
+
+
 @inline_kernel
 def code_bit(coder: Coder, probability: int, bit: int) -> int:
     """Writes `bit`; or, when decoding, ignores it and returns the one that was written."""

@@ -1,11 +1,18 @@
 """Predict a bit, code it, learn from it. Encoder and decoder run this same loop."""
 
-from collections.abc import Callable
-
 import numpy as np
 
-from tokenglass.compression.format import LARGEST_BLOCK
-from tokenglass.compression.learner.coder import Coder, code_bit, finish, new_decoder, new_encoder
+from tokenglass.compression.binary import expect
+from tokenglass.compression.blocks import OnShare
+from tokenglass.compression.layout import LARGEST_BLOCK
+from tokenglass.compression.learner.coder import (
+    Coder,
+    code_bit,
+    finish,
+    has_run_dry,
+    new_decoder,
+    new_encoder,
+)
 from tokenglass.compression.learner.contexts import Contexts, look_back, new_contexts
 from tokenglass.compression.learner.counts import (
     Counts,
@@ -41,17 +48,17 @@ class Learner:
 
     block_size = LARGEST_BLOCK
 
-    def encode(self, block: bytes, advance: Callable[[float], object]) -> bytes:
+    def encode(self, block: bytes, on_share: OnShare) -> bytes:
         """If the code is longer than the block, it is cut off there, and is of no use."""
         coder = new_encoder(len(block))
-        _run(coder, block, advance)
+        _run(coder, block, on_share)
         return finish(coder)
 
-    def decode(self, coded: bytes, size: int, advance: Callable[[float], object]) -> bytes:
-        return _run(new_decoder(coded), bytes(size), advance)
+    def decode(self, coded: bytes, size: int, on_share: OnShare) -> bytes:
+        return _run(new_decoder(coded), bytes(size), on_share)
 
 
-def _run(coder: Coder, block: bytes, advance: Callable[[float], object]) -> bytes:
+def _run(coder: Coder, block: bytes, on_share: OnShare) -> bytes:
     size = len(block)
     # Predictions read `data`, which holds only the past, so the encoder cannot peek.
     source, data = np.frombuffer(block, np.uint8), np.zeros(size, np.uint8)
@@ -59,7 +66,8 @@ def _run(coder: Coder, block: bytes, advance: Callable[[float], object]) -> byte
     for start in range(0, size, STRIDE):
         end = min(start + STRIDE, size)
         _code_bytes(coder, source, data, start, end, *parts)
-        advance(end / size)
+        expect(not has_run_dry(coder))
+        on_share(end / size)
     return data.tobytes()
 
 
