@@ -1,11 +1,6 @@
-"""Word vectors against gensim: python benchmarks/vectors.py DATA_FOLDER [CHECK...]
+"""Word vectors against gensim: rows of speed.py. The data folder must hold stories.txt."""
 
-The folder must hold stories.txt. The checks are learning, speed, quality, scale and commands.
-"""
-
-import os
 import re
-import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -17,11 +12,11 @@ from gensim.models import Word2Vec
 from gensim.test.utils import datapath
 from timing import TOKENGLASS, Finished, in_turn, run, timed
 
+from tokenglass.hardware import cores
 from tokenglass.text.reader import stories
 from tokenglass.vectors.questions import BUILT_IN
 from tokenglass.vectors.vectors import Vectors
 
-CORES = os.cpu_count()
 WORD = re.compile(r"[a-z0-9]+(?:'[a-z]+)*")
 SEEDS = range(5)
 SAME_FLAGS = ["--window", 3, "--subsample", 0, "--epochs", 5]
@@ -37,7 +32,7 @@ def sentences(text: str) -> list[list[str]]:
 
 
 def gensim(dim: int, words: int | None, subsample: float = 0, **options: object) -> Word2Vec:
-    same = {"sg": 1, "window": 3, "negative": 5, "epochs": 5, "min_count": 5, "workers": CORES}
+    same = {"sg": 1, "window": 3, "negative": 5, "epochs": 5, "min_count": 5, "workers": cores()}
     return Word2Vec(vector_size=dim, max_final_vocab=words, sample=subsample, **same | options)
 
 
@@ -151,10 +146,12 @@ def commands(text: str) -> None:
     print(f"train: {cold:.2f} s at first, then {median(warm):.2f} s; near: {median(near):.2f} s")
 
 
-if __name__ == "__main__":
-    checks = {check.__name__: check for check in (learning, speed, quality, scale, commands)}
-    if len(sys.argv) < 2 or not checks.keys() >= set(sys.argv[2:]):
-        sys.exit(__doc__)
-    for name in sys.argv[2:] or checks:
-        print(f"\n{name}: {checks[name].__doc__}")
-        checks[name](Path(sys.argv[1], "stories.txt").read_text(encoding="utf-8"))
+def row(check: Callable[[str], None], data: Path) -> None:
+    print(f"Word vectors. {check.__doc__}")
+    check((data / "stories.txt").read_text(encoding="utf-8"))
+
+
+ROWS: dict[str, Callable[[Path], None]] = {
+    f"vectors-{check.__name__}": partial(row, check)
+    for check in (learning, speed, quality, scale, commands)
+}

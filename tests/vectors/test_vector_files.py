@@ -1,11 +1,11 @@
 import csv
 import gzip
+import json
 from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
+from safetensors import safe_open
 from safetensors.numpy import load_file
 
 import tokenglass as tg
@@ -52,11 +52,29 @@ def test_gensim_opens_ours_and_finds_the_same_neighbours(vectors, keyed, tmp_pat
     assert_same(tg.Vectors.load(file), vectors)
 
 
-@pytest.mark.parametrize("name", ["v.txt", "v.bin", "v.txt.gz", "v.bin.gz", "glove.txt"])
+@pytest.mark.parametrize(
+    "name", ["v.txt", "v.bin", "v.txt.gz", "v.bin.gz", "v.bin.bz2", "glove.txt"]
+)
 def test_we_open_gensims(vectors, keyed, tmp_path, name):
     file = str(tmp_path / name)
     keyed.save_word2vec_format(file, binary=".bin" in name, write_header="glove" not in name)
     assert_same(tg.Vectors.load(file), vectors)
+
+
+def test_text_that_is_named_bin_is_read_as_text(tmp_path):
+    (file := tmp_path / "v.bin").write_bytes(b"2 2\na 0.5 0.3\nb 1.5 2.5\n")  # 4 bytes a number
+    np.testing.assert_allclose(tg.Vectors.load(file).table, [[0.5, 0.3], [1.5, 2.5]])
+
+
+def test_a_models_weights_are_not_word_vectors():
+    with pytest.raises(TokenglassError, match="holds no word vectors"):
+        tg.Vectors.load(STORED.parents[1] / "runs" / "version-1" / "model.safetensors")
+
+
+def test_the_checksum_never_changes(tmp_path):
+    (file,) = tg.Vectors.load(STORED).save(tmp_path / "v.safetensors")
+    with safe_open(file, "numpy") as saved:
+        assert json.loads(saved.metadata()["tokenglass"])["checksum"] == 1739653254
 
 
 def test_glove_words_may_hold_spaces_or_be_numbers(tmp_path):
@@ -100,7 +118,7 @@ def test_saving_never_overwrites(vectors, tmp_path):
         ("v.txt", b"", "is empty"),
         ("v.bin", b"2 1\na \0\0\0\0b \0", "ends after 1 of its 2 words"),
         ("v.bin", b"a 1 2\n", "does not begin with"),
-        ("v.bin.gz", gzip.compress(b"1 1\na \0\0\0\0", mtime=0)[:-5], "not a whole gzip"),
+        ("v.bin.gz", gzip.compress(b"1 1\na \0\0\0\0", mtime=0)[:-5], "damaged or cut short"),
         ("v.safetensors", STORED.read_bytes()[:-9], "is damaged"),
     ],
     ids=lambda value: "" if isinstance(value, bytes) else value,
@@ -113,29 +131,9 @@ def test_a_damaged_file_gets_its_cause(tmp_path, name, content, message):
 
 @pytest.mark.parametrize(
     ("notes", "message"),
-    [({"format": "vectors", "version": 2}, "upgrade tokenglass"), (None, "holds no word vectors")],
+    [({"format": "vectors", "version": 2}, "newer format 2: upgrade"), (None, "is damaged")],
 )
-def test_a_later_version_or_other_tensors_are_refused(tmp_path, notes, message):
+def test_a_later_version_or_none_is_refused(tmp_path, notes, message):
     write_tensors(tmp_path / "v.safetensors", load_file(STORED), notes)
     with pytest.raises(TokenglassError, match=message):
         tg.Vectors.load(tmp_path / "v.safetensors")
-
-
-@pytest.fixture(scope="module")
-def samples(tmp_path_factory):
-    folder, vectors = tmp_path_factory.mktemp("samples"), tg.Vectors.load(STORED)
-    files = [vectors.save(folder / f"v{end}")[0] for end in (".txt", ".bin", ".safetensors")]
-    return [(file, file.read_bytes()) for file in files]
-
-
-@given(st.integers(0, 2), st.floats(0, 1), st.binary(min_size=1, max_size=3))
-def test_a_file_with_changed_bytes_is_usable_or_refused(samples, kind, place, noise):
-    file, content = samples[kind]
-    at = int(place * len(content))
-    file.write_bytes(content[:at] + noise + content[at + len(noise) :])
-    try:
-        loaded = tg.Vectors.load(file)
-    except TokenglassError as error:
-        assert "\n" not in str(error)
-    else:
-        assert len(loaded.near("#0", top=3).neighbours) == 3

@@ -58,6 +58,8 @@ def test_the_other_two_scorings_are_those_of_single_questions(vectors):
     [
         "cat dog 7.5\nsun moon 6",
         "\ufeffWord 1,Word 2,Human (mean)\r\ncat,dog,7.5\r\nsun,moon,6\r\n",
+        "Ratings of 2024\n,,,\n,word1,word2,similarity\n0,cat,dog,7.5\n1,sun,moon,6\n",
+        'Our pairs||\n"cat"| "dog"| 7.5\nsun|moon|6',
         "first;second;rating\ncat;dog;7,5\n;;\nsun;moon;6\n",
         "word1\tword2\tPOS\tSimLex999\tconc\ncat\tdog\tN\t7.5\t1\nsun\tmoon\tN\t6\t2\n",
     ],
@@ -72,6 +74,20 @@ def test_a_misshapen_question_is_named_by_its_line(vectors, tmp_path, content):
     (file := tmp_path / "questions.txt").write_text(content)
     with pytest.raises(TokenglassError, match="Line 2 of"):
         vectors.evaluate(file)
+
+
+def test_numbers_may_be_the_words_of_an_analogy(tmp_path):
+    (file := tmp_path / "numbers.txt").write_text(": digits\none 1 two 2\nsix 6 ten 10\n")
+    assert read_questions(file).analogies["digits"][1] == ["six", "6", "ten", "10"]
+
+
+def test_vectors_of_any_length_have_a_direction_and_a_cloud():
+    table = np.zeros((3, 200_000))  # whose covariance would take 320 GB
+    table[0], table[1], table[2, ::2] = 3e38, 1e-40, -1
+    vectors = tg.Vectors.from_embeddings(["huge", "tiny", "half"], table)
+    cosines = [neighbour.cosine for neighbour in vectors.near("huge").neighbours]
+    assert cosines == pytest.approx([1, -(0.5**0.5)], abs=1e-3)
+    np.testing.assert_allclose(pdist(vectors.cloud().points), [0, 1.848, 1.848], atol=1e-3)
 
 
 def test_a_missing_word_is_named_with_its_count_and_near_spellings(vectors):

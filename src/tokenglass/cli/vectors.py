@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from tokenglass.cli import vectors_display as display
-from tokenglass.cli.options import Encoding, Html, Json, Plot, Sources
+from tokenglass.cli.options import Column, Encoding, Html, Json, Plot, Sources
 from tokenglass.cli.output import check_pictures, report, tell
 from tokenglass.errors import require
 from tokenglass.vectors.settings import Method, Settings
@@ -23,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 
-FILE_NAME = re.compile(r".*\.(safetensors|txt|vec|bin|tsv|gz)", re.IGNORECASE)
+FILE_NAME = re.compile(r".*\.(safetensors|txt|vec|bin|tsv|gz|bz2|xz|zst)", re.IGNORECASE)
 FORMATS = "The extension picks the format: .safetensors, .txt, .bin (word2vec) or .tsv (Projector)."
 
 Name = Annotated[
@@ -64,6 +64,7 @@ def train(
         Method, Option(help="svd factorises the table of counts instead.")
     ] = Settings.method,
     encoding: Encoding = None,
+    column: Column = None,
     as_json: Json = False,
     html: Html = None,
     plot: Plot = None,
@@ -83,7 +84,7 @@ def train(
     check_pictures(html, plot)
     require(not (plot and method == "svd"), "The SVD has no loss to chart: leave out --plot.")
     out = new_files(out or _default_file(paths))[0]
-    corpus = read_corpus(paths or (), encoding)
+    corpus = read_corpus(paths or (), encoding, column)
     tell(corpus.notices)
     with display.progress() as on_event:
         vectors = Vectors.train(corpus.documents, on_event=on_event, **flags)
@@ -202,6 +203,7 @@ def pmi(
     paths: Sources = None,
     min_count: Annotated[float, Option(help="Leave out pairs that meet less often.")] = 5,
     encoding: Encoding = None,
+    column: Column = None,
     as_json: Json = False,
     html: Html = None,
     plot: Plot = None,
@@ -214,7 +216,7 @@ def pmi(
 
     check_pictures(html, plot)
     vectors = _open(name)
-    documents = read_corpus(paths, encoding).documents if paths else None
+    documents = read_corpus(paths, encoding, column).documents if paths else None
     report(vectors.pmi(documents, min_count=min_count), display.show_pmi, as_json, html, plot)
 
 

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import shlex
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tokenglass.cli.output import console, table, tell
+from tokenglass.cli.output import console, table, tell, typable
 from tokenglass.results.labels import inert, label
 
 if TYPE_CHECKING:
@@ -71,11 +70,11 @@ def show_training(record: results.VectorTraining, vectors: Vectors) -> None:
         f"\n{record.vocab_size:,} vectors of {vectors.dim} dimensions, from {record.pairs:,} pairs "
         f"in {record.seconds:.1f} s."
     )
-    file = inert(shlex.quote(record.out or ""))
-    if file.lower().rstrip("'").endswith(".tsv"):
+    file = typable(record.out or "")
+    if str(record.out).lower().endswith(".tsv"):
         out.print(f"Saved {file} and its words beside it, for the Embedding Projector.")
     else:
-        word = inert(shlex.quote(words[0]))
+        word = typable(words[0])
         out.print(f"Saved. To ask more: tokenglass vectors near {file} {word}", soft_wrap=True)
 
 
@@ -142,7 +141,9 @@ def show_lesson(lesson: results.Lesson) -> None:
     out, centre, size = console(), label(lesson.centre), len(lesson.one_hot)
     out.print(f'"{centre}" as a one-hot column: {size:,} zeros, but for a 1 in row {lesson.id:,}.')
     out.print(f"That picks its dense row:  v = {_numbers(lesson.row)}\n", soft_wrap=True)
-    rows = table("beside it?", "truth", "v·u>", "verdict σ(v·u)>", "loss>", "verdict after>")
+    rows = table("beside it?", "truth", "v·u>", "σ(v·u)>", "loss>", "σ after>")
+    for column in rows.columns[2:]:  # in a narrow console the words give way, and not the numbers
+        column.no_wrap = True
     for verdict in lesson.verdicts:
         rows.add_row(*verdict.cells(), style="bold" if verdict.real else None)
     out.print(rows)

@@ -25,6 +25,8 @@ def project(
     """
     directions = unit(vectors).astype(np.float64)
     centred = directions - directions.mean(axis=0)
+    if centred.shape[1] > len(centred):  # n points need only n dimensions, however many they have
+        centred = centred @ np.linalg.qr(centred.T).Q
     _, principal = np.linalg.eigh(centred.T @ centred)  # the weakest first
     points = centred @ principal[:, ::-1][:, :axes]
     points = np.pad(points, ((0, 0), (0, axes - points.shape[1])))

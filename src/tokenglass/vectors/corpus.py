@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
-from jaxtyping import Float, Int
+from jaxtyping import Bool, Float, Int
 
 from tokenglass.errors import require
 from tokenglass.results.base import Notice
@@ -81,13 +81,17 @@ def read_words(text: str | Sequence[str], settings: Settings) -> Corpus:
     ids[0], ids[chosen] = BREAK, np.arange(len(chosen))
     stream = ids[stream]
     stream = stream[stream != left_out]
-    neighbours = np.count_nonzero((stream[:-1] != BREAK) & (stream[1:] != BREAK))
+    neighbours = np.count_nonzero(has_next_word(stream))
     require(
         neighbours >= FEWEST_NEIGHBOURS,
         f"The text is too small: only {neighbours} of its words have a next word on their line, "
         f"and vectors need {FEWEST_NEIGHBOURS}. Give more running text.",
     )
     return Corpus(census, list(census)[: len(chosen)], counts[chosen], stream)
+
+
+def has_next_word(stream: Stream) -> Bool[np.ndarray, " position-1"]:
+    return (stream[:-1] != BREAK) & (stream[1:] != BREAK)
 
 
 def _number_words(documents: Sequence[str]) -> tuple[list[str], Stream]:

@@ -4,7 +4,7 @@ import numpy as np
 from jaxtyping import Float, Float32
 
 from tokenglass.results.vectors import Lesson, Verdict
-from tokenglass.vectors.corpus import BREAK, Stream
+from tokenglass.vectors.corpus import Stream, has_next_word
 from tokenglass.vectors.impostors import impostor_chances
 from tokenglass.vectors.lanes import padded
 from tokenglass.vectors.skipgram import learn, new_desk
@@ -13,7 +13,7 @@ from tokenglass.vectors.space import Space
 
 def real_pair(stream: Stream, random: np.random.Generator) -> tuple[int, int]:
     """Two words that stand side by side somewhere in the text."""
-    at = random.choice(np.flatnonzero((stream[:-1] != BREAK) & (stream[1:] != BREAK)))
+    at = random.choice(np.flatnonzero(has_next_word(stream)))
     return int(stream[at]), int(stream[at + 1])
 
 

@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +12,9 @@ from tokenglass.files import PathLike
 from tokenglass.text.reader import read_text
 
 BUILT_IN = [Path(__file__).with_name(name) for name in ("analogies.txt", "similarities.txt")]
-_RATING = re.compile(r"[-+]?(\d+([.,]\d*)?|\.\d+)(e[-+]?\d{1,2})?", re.IGNORECASE)
+DELIMITERS = "\t;|,"
+LONGEST_LINE = 10_000  # characters
+_RATING = re.compile(r"[-+]?(\d{1,20}([.,]\d*)?|[.,]\d+)(e[-+]?\d{1,2})?", re.IGNORECASE)
 
 
 class Questions(NamedTuple):
@@ -21,65 +24,82 @@ class Questions(NamedTuple):
     similarities: list[tuple[str, str, float]]
 
 
+class Row(NamedTuple):
+    number: int
+    line: str
+    cells: list[str]
+
+    def is_section(self) -> bool:
+        return "".join(self.cells[:1]).startswith(":")
+
+    def rating_column(self) -> int | None:
+        """That of the first number after the two words. SimLex has a part of speech between."""
+        columns = range(2, len(self.cells))
+        return next((column for column in columns if _RATING.fullmatch(self.cells[column])), None)
+
+
 def read_questions(path: PathLike, encoding: str | None = None) -> Questions:
-    rows = list(_rows(read_text(path, encoding)))
+    rows = _rows(read_text(path, encoding), path)
     # Four words may also be the header of a table of ratings, so the ratings decide.
-    rated = [_rating(cells) is not None for _, _, cells in rows]
-    if 2 * sum(rated) >= len(rows) > 0:
-        return Questions({}, _similarities(rows[rated.index(True) > 0 :], path))
+    rated = [row.rating_column() is not None for row in rows]
+    if 2 * sum(rated) >= len(rows) > 0 and not rows[0].is_section():
+        below_header = rows if rated[0] else rows[1:]
+        return Questions({}, list(_similarities(below_header, path)))
     return Questions(_analogies(rows, path), [])
 
 
-def _analogies(
-    rows: list[tuple[int, str, list[str]]], path: PathLike
-) -> dict[str, list[list[str]]]:
+def _analogies(rows: list[Row], path: PathLike) -> dict[str, list[list[str]]]:
     sections: dict[str, list[list[str]]] = {}
     section = ""
-    for number, line, cells in rows:
-        if line.startswith(":"):
-            section = " ".join(cells).removeprefix(":").strip()
-        elif len(cells) == 4 and all(cells):
-            sections.setdefault(section, []).append(cells)
+    for row in rows:
+        if row.is_section():
+            section = " ".join(row.cells).removeprefix(":").strip()
+        elif len(row.cells) == 4 and all(row.cells):
+            sections.setdefault(section, []).append(row.cells)
         else:
-            raise _misshapen(path, number, line)
+            raise _misshapen(path, row.number, row.line)
     require(sections, f"{path} holds no questions: give lines such as 'boy girl he she'.")
     return sections
 
 
-def _similarities(
-    rows: list[tuple[int, str, list[str]]], path: PathLike
-) -> list[tuple[str, str, float]]:
-    pairs = []
-    column = None
-    for number, line, cells in rows:
-        column = column or _rating(cells)
+def _similarities(rows: list[Row], path: PathLike) -> Iterator[tuple[str, str, float]]:
+    if all(len(row.cells) > 3 and row.cells[0].isdigit() for row in rows):  # numbered, as by pandas
+        rows = [row._replace(cells=row.cells[1:]) for row in rows]
+    column = rows[0].rating_column()
+    for row in rows:
         # A rating that is missing must not let the next column stand in for it.
-        if column is None or _rating(cells) != column or not all(cells[:2]):
-            raise _misshapen(path, number, line)
-        pairs.append((cells[0], cells[1], float(cells[column].replace(",", "."))))
-    return pairs
+        if column is None or row.rating_column() != column or not all(row.cells[:2]):
+            raise _misshapen(path, row.number, row.line)
+        yield row.cells[0], row.cells[1], float(row.cells[column].replace(",", "."))
 
 
-def _rating(cells: list[str]) -> int | None:
-    """The column of the first number after the two words. SimLex has a part of speech between."""
-    return next((at for at in range(2, len(cells)) if _RATING.fullmatch(cells[at])), None)
-
-
-def _rows(text: str) -> Iterator[tuple[int, str, list[str]]]:
-    """Each line's number, text and cells, without comments and empty lines."""
+def _rows(text: str, path: PathLike) -> list[Row]:
+    """Without comments, empty rows and the titles above a table."""
     lines = [(number, line.strip()) for number, line in enumerate(text.split("\n"), 1)]
-    lines = [(number, line) for number, line in lines if line.strip(",;") and line[0] != "#"]
+    lines = [(n, line) for n, line in lines if line.strip(f'{DELIMITERS}" ') and line[0] != "#"]
     last = lines[-1][1] if lines else ""
-    delimiter = next((mark for mark in "\t;," if last.count(mark) >= 2), "")
+    delimiter = next((mark for mark in DELIMITERS if last.count(mark) >= 2), "")
+    rows = []
     for number, line in lines:
-        delimited = delimiter and delimiter in line
-        cells = (
-            next(csv.reader([line[:10_000]], delimiter=delimiter)) if delimited else line.split()
-        )
-        cells = [cell.strip() for cell in cells]
-        while cells and not cells[-1]:
-            cells.pop()
-        yield number, line, cells
+        if len(line) > LONGEST_LINE:
+            raise _misshapen(path, number, line)
+        rows.append(Row(number, line, _cells(line, delimiter)))
+
+    def is_title(row: Row) -> bool:
+        return not row.is_section() and (delimiter not in row.line or len(row.cells) < 3)
+
+    # Where spaces split the cells, a title could pass for a question that lacks a word.
+    return list(dropwhile(is_title, rows)) if delimiter else rows
+
+
+def _cells(line: str, delimiter: str) -> list[str]:
+    if not (delimiter and delimiter in line):
+        return line.split()
+    cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
+    cells = [cell.strip() for cell in cells]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
 
 
 def _misshapen(path: PathLike, number: int, line: str) -> TokenglassError:

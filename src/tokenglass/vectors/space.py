@@ -100,7 +100,8 @@ class Space:
 def unit(vectors: Float32[np.ndarray, "*word dim"]) -> Float32[np.ndarray, "*word dim"]:
     """Each vector at length one. A zero vector has no direction, and stays zero."""
     lengths = np.sqrt(np.einsum("...d,...d->...", vectors, vectors, dtype=np.float64))
-    return vectors / np.where(lengths > 0, lengths, 1).astype(np.float32)[..., None]
+    # A length may be more than float32 can hold, so only the quotient is narrowed.
+    return np.divide(vectors, np.where(lengths, lengths, 1)[..., None], out=np.empty_like(vectors))
 
 
 def _plain(word: str) -> str:

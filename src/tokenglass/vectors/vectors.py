@@ -41,8 +41,8 @@ Text = str | Sequence[str]
 class Vectors:
     """A vector for each word: `table[i]` is that of `words[i]`. In a notebook, it draws its cloud.
 
-    Those that were trained here also have `contexts`, `counts`, and the fields of their
-    `training`, such as `losses`.
+    `vectors["dog"]` is a word's row, and `"dog" in vectors` asks for one. Those that were trained
+    here also have `contexts`, `counts`, and the fields of their `training`, such as `losses`.
     """
 
     def __init__(self, trained: Trained) -> None:

@@ -1,8 +1,6 @@
-"""Other programs' files: word2vec text and binary, GloVe text, and the Embedding Projector's."""
+"""word2vec's two formats, text and binary. GloVe's is the text without its header."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
@@ -11,17 +9,20 @@ import numpy as np
 
 from tokenglass.errors import TokenglassError
 from tokenglass.results.labels import label, piece_text
-from tokenglass.text.reader import read_text
-from tokenglass.text.tables import format_table
+from tokenglass.text.reader import NotTextError, read_text
+from tokenglass.text.sources import find_file
 from tokenglass.vectors.space import Space
 
 _HEADER = re.compile(r"\s*(\d{1,12})[ \t]+(\d{1,6})\s*")  # the number of words, and of dimensions
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?(\d+(\.\d*)?|\.\d+)(e[-+]?\d+)?", re.IGNORECASE)
 
 
 def read_plain(path: Path, encoding: str | None) -> Space:
     """A word and its numbers on each line. word2vec puts a header first, and GloVe does not."""
-    numbered = enumerate(read_text(path, encoding).split("\n"), 1)
+    try:
+        numbered = enumerate(read_text(path, encoding).split("\n"), 1)
+    except NotTextError:
+        _damaged(path, "it is empty, or is not text")
     lines = [(number, line) for number, line in numbered if line.strip()]
     if header := _HEADER.fullmatch(lines[0][1]):
         size, dim, lines = int(header[1]), int(header[2]), lines[1:]
@@ -54,18 +55,18 @@ def _fields(line: str) -> list[str]:
     return list(filter(None, line.replace("\t", " ").split(" ")))
 
 
-def read_binary(path: Path) -> Space:
+def read_binary(path: Path, encoding: str | None) -> Space:
     """A header line, and then each word, a space and its float32 numbers."""
-    data = path.read_bytes()
-    try:
-        data = gzip.decompress(data) if path.suffix.lower() == ".gz" else data
-    except (gzip.BadGzipFile, EOFError, zlib.error):
-        _damaged(path, "it is not a whole gzip file")
+    with find_file(path).open() as file:
+        data = file.read()
     at = data.find(b"\n", 0, 100) + 1
     header = _HEADER.fullmatch(data[:at].decode("latin-1"))
     if not header or not int(header[1]) * int(header[2]):
         _damaged(path, "it does not begin with word2vec's count of words and dimensions")
     size, dim = int(header[1]), int(header[2])
+    numbers = _fields(data[at : data.find(b"\n", at)].decode("latin-1").strip())[1:]
+    if len(numbers) == dim and all(map(_NUMBER.fullmatch, numbers)):
+        return read_plain(path, encoding)  # word2vec writes text by default, whatever the name
 
     words, rows = [], []
     for number in range(size):
@@ -91,7 +92,7 @@ def _damaged(path: Path, cause: str) -> NoReturn:
 def write_plain(space: Space, path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as file:
         file.write(_header(space))
-        for word, numbers in zip(_spellings(space), _decimals(space, " "), strict=True):
+        for word, numbers in zip(_spellings(space), decimal_rows(space, " "), strict=True):
             file.write(f"{word} {numbers}\n")
 
 
@@ -102,24 +103,11 @@ def write_binary(space: Space, path: Path) -> None:
             file.write(f"{word} ".encode() + row.tobytes() + b"\n")
 
 
-def write_projector_vectors(space: Space, path: Path) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        file.writelines(f"{numbers}\n" for numbers in _decimals(space, "\t"))
-
-
-def write_projector_words(space: Space, path: Path) -> None:
-    rows = [
-        {"word": label(word), "id": id} | ({"count": space.census[word]} if space.census else {})
-        for id, word in enumerate(space.words)
-    ]
-    path.write_text(format_table(rows, ".tsv"), encoding="utf-8", newline="")
-
-
 def _header(space: Space) -> str:
     return "{} {}\n".format(*space.table.shape)
 
 
-def _decimals(space: Space, separator: str) -> Iterator[str]:
+def decimal_rows(space: Space, separator: str) -> Iterator[str]:
     template = separator.join(["%.9g"] * space.table.shape[1])  # nine digits lose nothing
     return (template % tuple(row.tolist()) for row in space.table)
 
