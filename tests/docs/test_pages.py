@@ -1,42 +1,24 @@
 import re
 import runpy
 import shlex
-import shutil
-from pathlib import Path
+from itertools import takewhile
 
 import pytest
 import typer
 
 from tokenglass.cli import app
 
-ROOT = Path(__file__).parents[2]
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
-every_page = pytest.mark.parametrize("page", sorted(PAGES), ids=lambda page: page.name)
+from .examples import PAGES, ROOT, examples
 
-
-def blocks(page, language):
-    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text("utf-8"), re.M | re.S)
+every_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def commands(page):
-    lines = "".join(blocks(page, "sh")).replace("\\\n", "").splitlines()
-    return [
-        shlex.split(line, comments=True)[1:] for line in lines if line.startswith("tokenglass ")
-    ]
-
-
-@pytest.mark.parametrize("name", ["tokenizer", "writing", "scoring", "inspection"])
-def test_the_examples_run(name, run, trained, text_file):
-    shutil.copytree(trained.folder, "runs/stories")
-    shutil.copy(text_file, "book.txt")
-    Path("items.csv").write_text("item,sentence\n1,The dog ran.\n2,The moon ran.\n")
-    page = ROOT / "docs" / f"{name}.md"
-    exec("\n".join(blocks(page, "python")), {})
-    Path("larger.json").unlink(missing_ok=True)
-    for words in commands(page):
-        outcome = run(*words)
-        assert outcome.status == 0, (words, outcome.err)
-        assert outcome.out
+    """Our commands, in blocks that cannot run as well."""
+    lines = [line for block in examples(page) if block.language == "sh" for line in block.lines()]
+    found = (re.search(r"(?:^|\s)tokenglass (.*)", line.split("  #")[0]) for line in lines)
+    every = [shlex.split(command[1], comments=True) for command in found if command]
+    return [list(takewhile(lambda word: word not in ("|", "&&", "&"), words)) for words in every]
 
 
 @every_page
@@ -60,6 +42,7 @@ def test_each_link_leads_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], link
 
 
-def test_the_command_reference_is_current():
-    script = runpy.run_path(ROOT / "docs" / "make_commands.py")
-    assert script["PAGE"].read_text("utf-8") == script["reference"](), "run docs/make_commands.py"
+@pytest.mark.parametrize("name", ["make_commands.py", "make_api.py"])
+def test_a_generated_page_is_current(name):
+    script = runpy.run_path(ROOT / "docs" / name)
+    assert script["PAGE"].read_text("utf-8") == script["reference"](), f"run docs/{name}"
