@@ -7,6 +7,9 @@ if TYPE_CHECKING:
     from tokenglass.api import Model, load, train
     from tokenglass.compression.archive import compress, decompress
     from tokenglass.errors import TokenglassError
+    from tokenglass.experiments.compare import compare
+    from tokenglass.experiments.fitting import scaling_fit
+    from tokenglass.experiments.sweep import scaling_check, scaling_run
     from tokenglass.text.reader import stories
     from tokenglass.text.tokenizer import Tokenizer
     from tokenglass.vectors.vectors import Vectors
@@ -16,9 +19,13 @@ __all__ = [
     "TokenglassError",
     "Tokenizer",
     "Vectors",
+    "compare",
     "compress",
     "decompress",
     "load",
+    "scaling_check",
+    "scaling_fit",
+    "scaling_run",
     "stories",
     "train",
 ]
@@ -29,9 +36,13 @@ _HOMES = {
     "TokenglassError": "errors",
     "Tokenizer": "text.tokenizer",
     "Vectors": "vectors.vectors",
+    "compare": "experiments.compare",
     "compress": "compression.archive",
     "decompress": "compression.archive",
     "load": "api",
+    "scaling_check": "experiments.sweep",
+    "scaling_fit": "experiments.fitting",
+    "scaling_run": "experiments.sweep",
     "stories": "text.reader",
     "train": "api",
 }

@@ -11,7 +11,7 @@ import tokenglass as tg
 from tokenglass.inference.sampling import Sampler, odds
 from tokenglass.results.labels import label
 
-SCREENS = ["Text", "Tokens", "Train", "Write", "Surprise", "Inside", "Play"]
+SCREENS = ["Text", "Tokens", "Train", "Write", "Surprise", "Inside", "Play", "Experiments"]
 expect.set_options(timeout=45_000)
 
 

@@ -7,12 +7,14 @@ import typer
 
 from tokenglass.cli import (
     bpe,
+    compare,
     compress,
     generate,
     guess,
     interventions,
     lab,
     readings,
+    scaling,
     score,
     trace,
     train,
@@ -34,11 +36,12 @@ for command in (
     train.train, lab.lab, generate.generate, score.score, trace.trace,
     readings.lens, readings.attribute, readings.heads, readings.contrast, readings.info,
     interventions.ablate, interventions.patch,
-    compress.compress, compress.decompress, guess.guess,
+    compress.compress, compress.decompress, guess.guess, compare.compare,
 ):  # fmt: skip
     app.command()(command)
 app.add_typer(bpe.app, name="bpe")
 app.add_typer(vectors.app, name="vectors")
+app.add_typer(scaling.app, name="scaling")
 
 
 def main() -> None:

@@ -21,6 +21,7 @@ class Bench:
         self.corpus, self.shelf = Corpus.stories(), Shelf(model)
         self.jobs: dict[str, Job] = {}  # the latest of each kind
         self.games: dict[str, Any] = {}
+        self.findings: dict[tuple[str, str], Any] = {}  # by the text's version and the experiment
         self.closing = threading.Event()
         self._warmed: set[Hashable] = set()
         self._warmer = ThreadPoolExecutor(1, "tokenglass-warmer")

@@ -3,6 +3,7 @@
 import { frame } from "./frame.js";
 import { inside } from "./inside/inside.js";
 import { complain, withdraw } from "./notice.js";
+import { experiments } from "./screens/experiments.js";
 import { play } from "./screens/play.js";
 import { surprise } from "./screens/surprise.js";
 import { text } from "./screens/text.js";
@@ -20,7 +21,7 @@ async function onStatus(status, isFresh) {
   lab.status = status;
   if (!page) {
     Object.assign(lab, await ask("welcome"));
-    const screens = [text, tokens, vectors, train, write, surprise, inside, play];
+    const screens = [text, tokens, vectors, train, write, surprise, inside, play, experiments];
     page = frame(document.querySelector("main"), screens, lab.model === UNTRAINED ? text : inside);
   } else if (isFresh && withdraw("connection")) {
     page.redraw();

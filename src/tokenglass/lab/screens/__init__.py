@@ -1,5 +1,13 @@
 """What the page may ask, a module for each screen. Importing them fills `questions.QUESTIONS`."""
 
-from tokenglass.lab.screens import inside, play, surprise, text, tokens, train, vectors, write
-
-__all__ = ["inside", "play", "surprise", "text", "tokens", "train", "vectors", "write"]
+from tokenglass.lab.screens import (  # noqa: F401
+    experiments,
+    inside,
+    play,
+    surprise,
+    text,
+    tokens,
+    train,
+    vectors,
+    write,
+)
