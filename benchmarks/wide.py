@@ -3,7 +3,8 @@
 Run: python benchmarks/wide.py DATA_FOLDER [ROW...]
 
 The folder must hold shakespeare.txt. Neither time nor memory should grow more than 12 times.
-A command that had to compile is run again, since compiling would flatter the ratio.
+A command for which JAX had to compile is run again, since that would flatter the ratio. Numba
+compiles once after installing, so discard the first figures of `wide-making` after that.
 """
 
 import csv
@@ -71,9 +72,10 @@ def model(data: Path, layers: int) -> str:
 
 
 def writing(data: Path, scale: int) -> Iterator[Case]:
-    generate = ["generate", model(data, 2), "--seed", 0]
-    yield "generate, 2,000 tokens", [*generate, "--tokens", 2000 * scale]
-    yield "generate, 10 samples", [*generate, "--samples", 10 * scale]
+    # A barely trained model soon draws its end token, but after a prompt it is not the likeliest.
+    generate = ["generate", model(data, 2), "--temperature", 0, "--json"]
+    yield "generate, 2,000 tokens", [*generate, prompt(3), "--tokens", 2000 * scale]
+    yield "generate, 10 samples", [*generate, prompt(3), "--samples", 10 * scale]
     yield f"generate, a prompt of {TOKENS} tokens", [*generate, prompt(TOKENS * scale)]
 
 
@@ -114,9 +116,6 @@ def gpt2(data: Path, scale: int) -> Iterator[Case]:
 def making(data: Path, scale: int) -> Iterator[Case]:
     """Cases are made one at a time, so each can use the file that an earlier one wrote."""
     text = text_file(data, CHARACTERS * scale)
-    train = ["train", text, "--preset", "scribe", "--out", New()]
-    yield "train, 100 kB and 50 steps", [*train, "--steps", 50 * scale]
-
     tokenizer, vectors, archive = New(".json"), New(".safetensors"), New(".tg")
     merge = ["bpe", "train", text, "--out", tokenizer]
     yield "bpe train, 100 kB and 300 merges", [*merge, "--merges", 300 * scale]
@@ -139,6 +138,9 @@ def making(data: Path, scale: int) -> Iterator[Case]:
     yield "compress, 100 kB", ["compress", text, "--out", archive]
     yield "decompress, 100 kB", ["decompress", archive.path, "--out", New()]
 
+    train = ["train", text, "--preset", "scribe", "--out", New()]
+    yield "train, 100 kB and 50 steps", [*train, "--steps", 50 * scale]
+
 
 def warm(words: list[object]) -> Finished:
     compiled.mkdir(exist_ok=True)
@@ -154,6 +156,7 @@ def warm(words: list[object]) -> Finished:
 def compare_scales(cases: Cases, data: Path) -> None:
     for (title, usual), (_, tenfold) in zip(cases(data, 1), cases(data, 10), strict=True):
         small, large = warm(usual), warm(tenfold)
+        assert '"ending": "end"' not in small.output + large.output, "writing ended early"
         time, memory = large.seconds / small.seconds, large.gigabytes / small.gigabytes
         print(
             f"{title}: {small.seconds:.1f} to {large.seconds:.1f} s, {time:.1f} ×; "
