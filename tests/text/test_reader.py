@@ -120,8 +120,10 @@ def test_a_file_that_cannot_be_used_is_named(name, data, complaint, tmp_path):
 
 def test_bad_requests(tmp_path):
     [file] = save(tmp_path, {"a.txt": "text"})
+    array = save(tmp_path, {"a.json": '[{"text": "a"}]'})
     for request, complaint in [
         (lambda: read_text(tmp_path / "b.txt"), "does not exist"),
+        (lambda: read_corpus(array, column="text"), "not JSON Lines"),
         (lambda: read_text(tmp_path), "is a folder"),
         (lambda: read_text(file, "klingon"), "unknown"),
         (lambda: read_text(file, "base64"), "unknown"),
@@ -189,7 +191,8 @@ def test_a_web_address(tmp_path):
     ],
     ids=["gaps", "content", "only", "json", "named", "csv"],
 )
-def test_each_row_is_a_document(name, content, column, tmp_path):
+def test_each_row_is_a_document(name, content, column, tmp_path, monkeypatch):
+    monkeypatch.setattr(decoding, "BLOCK", 7)
     assert read_corpus(save(tmp_path, {name: content}), column=column).documents == ROWS
 
 

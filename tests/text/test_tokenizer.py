@@ -13,7 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tokenglass import TokenglassError, Tokenizer
-from tokenglass.text import encoder, lexicon
+from tokenglass.text import shares
+from tokenglass.text.counting import count_words
 from tokenglass.text.pattern import WORD
 from tokenglass.text.words import split_words
 
@@ -100,7 +101,7 @@ def test_words_are_those_of_the_pattern(text):
 
 def test_long_words_that_begin_alike_stay_apart():
     words = ["a" * length + ending for length in range(40) for ending in ("", "b", "é", "ba")][1:]
-    counted = lexicon.count_words(words * 3)
+    counted = count_words(words * 3)
     spelled = [bytes(counted.spelling[start:end]) for start, end in pairwise(counted.bounds)]
     assert dict(zip(spelled, counted.counts, strict=True)) == {w.encode(): 3 for w in words}
 
@@ -108,9 +109,8 @@ def test_long_words_that_begin_alike_stay_apart():
 def test_batches_and_cores_change_nothing(mixed, library, text, monkeypatch):
     texts = [text[:9000], "", MIXED * 40, "x" * 900, text[9000:30_000]]
     alone = Tokenizer.train(texts, merges=200)
-    for module in (lexicon, encoder):
-        monkeypatch.setattr(module, "BATCH", 100)
-    monkeypatch.setattr(lexicon, "cores", lambda: 3)
+    monkeypatch.setattr(shares, "BATCH", 100)
+    monkeypatch.setattr(shares, "cores", lambda: 3)
     assert Tokenizer.train(texts, merges=200) == alone
     assert [ids.tolist() for ids in mixed.encode_all(texts)] == [
         library.encode(one).ids for one in texts

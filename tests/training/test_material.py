@@ -126,7 +126,10 @@ def test_several_builders_at_once(book, tokenizer, shrink):
     folder = shrink()
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(lambda _: facts(read(book), tokenizer), range(4))) == [expected] * 4
-    assert len(list(folder.iterdir())) == 3
+    files = {file.name: file.stat().st_ino for file in folder.iterdir()}
+    assert len(files) == 3
+    read(text=book.read_text("utf-8"))  # a late builder leaves alone what the others have open
+    assert {file.name: file.stat().st_ino for file in folder.iterdir()} == files
 
 
 def test_a_cache_that_cannot_be_written(book, shrink, monkeypatch):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Int
 
-from tokenglass.text.lexicon import Words
+from tokenglass.text.counting import Words
 from tokenglass.text.tokenizer_json import FIRST_MERGED, Pair
 from tokenglass.text.vocabulary import from_bytes, to_bytes
 

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from jaxtyping import Int
 
-from tokenglass.text.encoder import Merges, encode_words, slot_of
+from tokenglass.text.counting import Words
 from tokenglass.text.kernels import NONE, bare_kernel, empty_table, inline_kernel, kernel
-from tokenglass.text.lexicon import Words
+from tokenglass.text.merging import Merges, encode_words, slot_of
 from tokenglass.text.tokenizer_json import FIRST_MERGED
 
 

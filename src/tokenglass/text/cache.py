@@ -42,7 +42,11 @@ def fetch(name: str, read: Callable[[Path], Content]) -> Content | None:
         os.utime(path)
     try:
         return read(path)
-    except (OSError, EOFError, ValueError, LookupError, TypeError):
+    except OSError:
+        return None
+    except (EOFError, ValueError, LookupError, TypeError):
+        with suppress(OSError):
+            path.unlink()
         return None
 
 
@@ -65,7 +69,13 @@ class Draft:
         self._file.flush()
         os.fsync(self._file.fileno())  # or a power cut could leave a good name on bad bytes
         self._file.close()
-        return self._path.replace(folder() / name)
+        path = folder() / name
+        try:  # a link never replaces a file, which another host may have mapped by now
+            os.link(self._path, path)
+        except OSError:  # it is there already, or this file system has no links
+            if not path.exists() or path.stat().st_size != self._path.stat().st_size:
+                self._path.replace(path)
+        return path
 
     def discard(self) -> None:
         if self._file:

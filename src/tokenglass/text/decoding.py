@@ -109,8 +109,8 @@ def _refuse_to_garble(file: File, encoding: webencodings.Encoding, data: bytes) 
         return
     if is_utf8 and not encoding.name.startswith("utf-"):
         raise TokenglassError(
-            f"{file.name} is UTF-8, which {encoding.name} would garble: save any files that are "
-            "not as UTF-8, and name no encoding."
+            f"{file.name} is UTF-8, which {encoding.name} would garble: name no encoding, and save "
+            "any older files as UTF-8 too."
         )
 
 

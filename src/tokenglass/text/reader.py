@@ -51,10 +51,15 @@ class Reader:
 
             return _each_row(file, read_table(file.name, self.column, self.encoding).texts)
         blocks = decoded(file, self.encoding)
-        opening = next(blocks)
+        opening = rows.through_first_row(blocks)
         blocks = chain([opening], blocks)
         if rows.is_json_lines(file, opening, self.column):
             return _each_row(file, rows.json_rows(file, blocks, self.column))
+        if file.suffix == ".json" and self.column is not None:
+            raise NotTextError(
+                f"{file.name} is not JSON Lines, so it has no --column: put each object on a line "
+                "of its own, as `jq -c '.[]'` does."
+            )
         return iter([tidied(blocks)])
 
     def notices(self, sources: Sequence[Source]) -> list[Notice]:

@@ -9,7 +9,7 @@ from jaxtyping import Int
 
 from tokenglass.text.anchors import HASHED, Anchors, document_anchors, passage_anchors
 from tokenglass.text.joined import Joined, Span, begins_character
-from tokenglass.text.kernels import bare_kernel, inline_kernel, scatter
+from tokenglass.text.kernels import bare_kernel, home_slot, inline_kernel, scatter
 from tokenglass.text.pattern import SEPARATOR
 from tokenglass.text.words import SEPARATING, Bytes
 
@@ -103,8 +103,8 @@ def _match(
         place, document = low + anchors[index, 0], anchors[index, 2]
         if place < covered:
             continue
-        digest = np.int64(scatter(anchors[index, 1], document))
-        bucket, check = table[digest & (len(table) - 1)], digest >> PLACE_BITS | 1
+        digest = anchors[index, 1]
+        bucket, check = table[home_slot(table, digest, 0)], scatter(0, digest) >> PLACE_BITS | 1
         free = place % BUCKET  # a full bucket forgets one of its entries
         for slot in range(BUCKET):
             earlier = bucket[slot] & ((1 << PLACE_BITS) - 1)

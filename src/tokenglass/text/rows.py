@@ -1,6 +1,7 @@
 """The texts of a data set that has a document in each row: JSON Lines or Parquet."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
@@ -10,6 +11,17 @@ from tokenglass.text.sources import File
 JSON_LINES = (".jsonl", ".ndjson")
 PARQUET = (".parquet", ".pq")
 OBVIOUS = ("text", "content")
+LONGEST_FIRST_ROW = 1 << 25  # characters
+
+
+def through_first_row(blocks: Iterator[str]) -> str:
+    """The first block, and more if it ends within what may be a row."""
+    opening = next(blocks)
+    while re.fullmatch(r"\s*+\{.*+", opening) and len(opening) < LONGEST_FIRST_ROW:
+        if (block := next(blocks, None)) is None:
+            break
+        opening += block
+    return opening
 
 
 def is_json_lines(file: File, opening: str, column: str | None) -> bool:

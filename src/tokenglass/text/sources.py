@@ -1,5 +1,6 @@
 """Finds the files behind what a user names: paths, folders, addresses and `-`."""
 
+import io
 import os
 import re
 import stat
@@ -47,8 +48,9 @@ class File(NamedTuple):
 
     @property
     def _path(self) -> PurePosixPath:
-        name = re.split(r"::|\?", self.name)[0] if is_address(self.name) else self.name
-        return PurePosixPath(name.lower())
+        # An address may be a chain, as in simplecache::zip://a.txt::b.zip, and may have a query.
+        address = is_address(self.name) and re.search(r"://(.*?)(::|\?|$)", self.name)
+        return PurePosixPath((address[1] if address else self.name).lower())
 
 
 class Source(NamedTuple):
@@ -140,9 +142,9 @@ def _remote_source(address: str) -> Source:
         signs = sorted(f"{k} {v}" for k, v in facts.items() if k.lower() in SIGNS_OF_CHANGE)
         stamp = f"{address} {path} {facts.get('size')} {signs}" if signs else None
         # A plain web server cannot start in the middle, and only Parquet needs it to.
-        in_one_go = name.startswith(("http://", "https://")) and ".parquet" not in name.lower()
-        options = {"block_size": 0} if in_one_go else {}
-        return File(name, partial(system.open, path, "rb", **options), stamp)
+        if name.startswith(("http://", "https://")) and ".parquet" not in name.lower():
+            return File(name, lambda: io.BufferedReader(system.open(path, block_size=0)), stamp)
+        return File(name, partial(system.open, path), stamp)
 
     if "*" in root:
         found = system.glob(root, detail=True)
@@ -151,10 +153,11 @@ def _remote_source(address: str) -> Source:
     else:
         found = system.find(root, detail=True)
     files, skipped = [], []
-    fixed = root.split("*")[0].count("/") + ("*" not in root and bool(root.strip("/")))
+    container = "".join(address.partition("://")[2].partition("::")[1:])  # as in ::books.zip
+    named = root.split("*")[0]  # what the user spelled out is not hidden
     for path in sorted(found, key=lambda path: path.split("/")):
-        name = system.unstrip_protocol(path)
-        if any(part.startswith(".") for part in path.split("/")[fixed:]):
+        name = system.unstrip_protocol(path) + container
+        if "/." in f"/{path}"[len(named) :]:
             skipped.append(name)
         elif found[path]["type"] != "directory":
             files.append(file(name, path, found[path]))

@@ -23,8 +23,8 @@ from tokenglass.text.vocabulary import Ids, Vocabulary, require_text
 if TYPE_CHECKING:
     import tokenizers
 
-    from tokenglass.text.encoder import Merges
-    from tokenglass.text.lexicon import Words
+    from tokenglass.text.counting import Words
+    from tokenglass.text.merging import Merges
 
 PROMPT = 20_000  # characters, which `tokenizers` encodes in less time than our loops take to load
 
@@ -175,7 +175,7 @@ class Tokenizer(Vocabulary):
 
     @cached_property
     def _ranked(self) -> "Merges":
-        from tokenglass.text.encoder import Merges
+        from tokenglass.text.merging import Merges
 
         return Merges.of(self.pairs)
 
@@ -196,7 +196,7 @@ class Tokenizer(Vocabulary):
 
 
 def _words_of(text: str | Sequence[str]) -> "Words":
-    from tokenglass.text.lexicon import count_words
+    from tokenglass.text.counting import count_words
 
     documents = [text] if isinstance(text, str) else text
     require(

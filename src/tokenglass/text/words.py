@@ -19,6 +19,7 @@ INSIDE = 8  # added to the kind of every byte but the first, in a character or a
 SPACE, APOSTROPHE, SEPARATING = b" '" + SEPARATOR
 SHORT_ENDINGS = tuple(b"stmd")
 LONG_ENDINGS = tuple(int.from_bytes(ending) for ending in (b"re", b"ve", b"ll"))
+UNSURE = 16  # marks a byte whose kind depends on those around it
 MARGIN = 16  # bytes that follow the text, so that a loop may look ahead without a check
 PAGE = 256  # code points
 
@@ -31,10 +32,11 @@ _classes = np.full(0x110000, UNKNOWN, np.uint8)  # filled in as texts bring new 
 def split_words(texts: Sequence[str]) -> tuple[Bytes, Bounds]:
     """The texts as one run of bytes, in which a separator is a word that ends each of them."""
     data = np.frombuffer(SEPARATOR.join([b"", *map(to_bytes, texts), SEPARATOR * MARGIN]), np.uint8)
-    kinds = np.empty(len(data), np.uint8)
+    eights = np.zeros(len(data) // 8 + 1, np.int64)
+    kinds = eights.view(np.uint8)
     while True:
         wanted = np.zeros(len(_classes) // PAGE, np.bool_)
-        _classify(data, _classes, kinds, wanted)
+        _classify(data, _classes, kinds, eights, wanted)
         if not wanted.any():
             break
         for page in np.flatnonzero(wanted):
@@ -70,31 +72,45 @@ _RUNS = {
 
 @bare_kernel
 def _classify(
-    data: Bytes, classes: np.ndarray, kinds: Bytes, wanted: Bool[np.ndarray, " page"]
+    data: Bytes,
+    classes: np.ndarray,
+    kinds: Bytes,
+    eights: np.ndarray,
+    wanted: Bool[np.ndarray, " page"],
 ) -> None:
-    """Fills in `kinds`, and notes the pages of `classes` that it needed and found empty."""
+    """Fills in `kinds`, and notes the pages of `classes` that it needed and found empty.
+
+    `eights` is the memory of `kinds`, eight bytes at a time.
+    """
     for at in range(len(data)):  # right for most bytes, and done for many at once
         byte = data[at]
         is_letter = np.uint8((byte | 0x20) - ord("a")) < 26
         is_digit = np.uint8(byte - ord("0")) < 10
         is_blank = (byte == SPACE) | (np.uint8(byte - ord("\t")) < 5)
-        kinds[at] = LETTER * is_letter + DIGIT * is_digit + BLANK * is_blank
-    for at in range(len(data)):
-        byte = data[at]
-        if byte < 0xC0 and byte != APOSTROPHE:
-            continue
-        if byte == SEPARATING:
-            kind, length = BREAK, 1
-        elif byte == APOSTROPHE:
-            kind, length = _apostrophe(data, kinds, at)
-        else:
-            code, length = _character(data, at)
-            kind = classes[code]
-            if kind == UNKNOWN:
-                wanted[code // PAGE] = True
-        kinds[at] = kind
-        for inside in range(at + 1, at + length):
-            kinds[inside] = kind + INSIDE
+        is_unsure = (byte >= 0xC0) | (byte == APOSTROPHE)
+        kinds[at] = LETTER * is_letter + DIGIT * is_digit + BLANK * is_blank + UNSURE * is_unsure
+    for group in range(len(eights)):
+        if eights[group] & UNSURE * 0x0101010101010101:
+            for at in range(8 * group, 8 * group + 8):
+                if kinds[at] == UNSURE:
+                    kinds[at], length = _look_closer(data, kinds, at, classes, wanted)
+                    for inside in range(at + 1, at + length):
+                        kinds[inside] = kinds[at] + INSIDE
+
+
+@inline_kernel
+def _look_closer(
+    data: Bytes, kinds: Bytes, at: int, classes: np.ndarray, wanted: np.ndarray
+) -> tuple[int, int]:
+    """The kind and the length of what begins at `at`."""
+    if data[at] == SEPARATING:
+        return BREAK, 1
+    if data[at] == APOSTROPHE:
+        return _apostrophe(data, kinds, at)
+    code, length = _character(data, at)
+    if classes[code] == UNKNOWN:
+        wanted[code // PAGE] = True
+    return classes[code], length
 
 
 @inline_kernel
