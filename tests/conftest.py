@@ -46,8 +46,9 @@ SWITCHES = {
 
 @pytest.fixture(scope="session", autouse=True)
 def own_cache():
-    """Tests neither read nor fill the user's cache of compiled code."""
+    """Tests neither read nor fill the user's cache."""
     with tempfile.TemporaryDirectory() as folder:
+        os.environ["TOKENGLASS_CACHE"] = folder
         jax.config.update("jax_compilation_cache_dir", folder)
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
         yield

@@ -53,11 +53,10 @@ def train(
     The keywords are the flags of `tokenglass train`: `seconds=30`, `preset="scribe"`, `from_=...`.
     `on_event` hears of each step and reading. Ctrl-C saves the run and returns it as it stands.
     """
-    from tokenglass.training import loop  # optax is slow to import
+    from tokenglass.training import train as training  # optax is slow to import
     from tokenglass.training.settings import Settings
 
-    keep_compiled_code()
-    return load(Path(loop.train(Settings(paths, **flags), on_event or (lambda _: None)).run))
+    return load(Path(training.train(Settings(paths, **flags), on_event or (lambda _: None)).run))
 
 
 def load(model: PathLike, snapshot: int | None = None) -> "Model":

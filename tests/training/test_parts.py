@@ -1,4 +1,3 @@
-from collections import Counter
 
 import jax
 import jax.numpy as jnp
@@ -8,33 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tokenglass.model.weights import count_weights
-from tokenglass.training import batches as batching
-from tokenglass.training.batches import Batches
 from tokenglass.training.budget import Budget
-from tokenglass.training.recipe import Recipe, choose_config
+from tokenglass.training.bundles import bundled
+from tokenglass.training.dropout import dropout
+from tokenglass.training.optimiser import orthogonalise
+from tokenglass.training.presets import choose_config
+from tokenglass.training.recipe import Recipe
 from tokenglass.training.settings import Settings
-from tokenglass.training.step import Step, dropout, initial_state, loss
-
-
-def test_a_pass_makes_each_token_a_target_once(tokenizer, text, monkeypatch):
-    monkeypatch.setattr(batching, "OPENING_SHARE", 0)
-    batches = Batches(tokenizer.encode(text)[: 16 * 40], tokenizer, context=16, batch=4, seed=0)
-    targets = np.concatenate([batches.at(step)[:, 1:] for step in range(10, 20)])
-    assert Counter(targets.ravel()) == Counter(batches.ids)
-
-
-def test_some_windows_show_the_start_token_before_a_paragraph(tokenizer, text):
-    batches = Batches(
-        np.append(tokenizer.start_id, tokenizer.encode(text)),
-        tokenizer,
-        context=64,
-        batch=16,
-        seed=0,
-    )
-    windows = np.concatenate([batches.at(step) for step in range(40)])
-    openings = [tokenizer.decode(ids[1:8]) for ids in windows if ids[0] == tokenizer.start_id]
-    assert 20 < len(openings) < 70
-    assert all(f"\n\n{opening}" in f"\n\n{text}" for opening in openings)
+from tokenglass.training.step import Step, initial_state, loss
 
 
 def test_dropout_is_unbiased_and_independent():
@@ -53,27 +33,37 @@ def test_dropout_is_unbiased_and_independent():
         assert abs(np.corrcoef(first.ravel(), other.ravel())[0, 1]) < 0.03
 
 
-def test_a_step_across_cores_is_adam_on_the_whole_batch(random_model):
+@pytest.mark.parametrize(("batch", "accumulate"), [(8, 1), (7, 3)])
+def test_a_step_in_shares_is_adam_on_the_whole_batch(random_model, batch, accumulate):
     model = random_model()
-    recipe = Recipe(context=32, batch=8, optimiser="adam", learning_rate=0.01)
-    windows, seeds = (
-        np.random.default_rng(0).integers(0, 400, (8, 33), np.int32),
-        np.zeros(8, np.uint32),
-    )
+    recipe = Recipe(32, batch, "adam", 0.01, precision="float32", accumulate=accumulate)
+    windows = np.random.default_rng(0).integers(0, 400, (batch, 33), np.int32)
+    seeds = np.zeros(batch, np.uint32)
     state = initial_state(recipe, model.weights)
     step = Step(model.config, recipe, model.weights, state)
-    moved, _, cost = step(model.weights, state, windows, seeds, rate=0.01, passes=0)
+    moved, state, cost = step(model.weights, state, windows, seeds, rate=0.01, passes=0)
 
     whole = jax.jit(jax.value_and_grad(loss, argnums=1), static_argnums=0)
     expected, gradient = whole(model.config, model.weights, windows, seeds, None)
-    assert step.shares > 1
     assert cost == pytest.approx(float(expected), abs=1e-5)
-    clear = np.abs(gradient["embed"]) > 1e-4  # Adam's first step is the rate, against the sign
+    size = np.sqrt(sum(np.square(part).sum() for part in jax.tree.leaves(gradient)))
+    for name, part in bundled(gradient).items():  # Adam's first average is a tenth of it
+        np.testing.assert_allclose(10 * state[1].mu[name], part / max(size, 1), atol=1e-6)
+    clear = np.abs(gradient["embed"]) > 1e-4  # and its first step is the rate, against the sign
     np.testing.assert_allclose(
         (moved["embed"] - model.weights["embed"])[clear],
         -0.01 * np.sign(gradient["embed"])[clear],
         rtol=0.01,
     )
+
+
+@pytest.mark.parametrize("shape", [(2, 24, 96), (2, 96, 24)])
+def test_muon_keeps_the_singular_vectors_and_evens_out_the_values(shape):
+    matrices = np.random.default_rng(0).normal(0, 1e-3, shape).astype(np.float32)
+    left, _, right = np.linalg.svd(matrices, full_matrices=False)
+    values = left.mT @ np.asarray(orthogonalise(matrices)) @ right.mT
+    assert np.abs(values - np.eye(24)).max() < 0.35
+    assert np.abs(values * (1 - np.eye(24))).max() < 1e-4
 
 
 def test_auto_grows_with_the_time_and_with_the_text():

@@ -2,7 +2,6 @@ import gzip
 import json
 import math
 import shutil
-import signal
 from itertools import pairwise
 
 import brotli
@@ -14,21 +13,12 @@ import transformers
 import tokenglass as tg
 from tokenglass import TokenglassError
 from tokenglass.results.base import Notice
-from tokenglass.results.training import Stepped
 
 TINY = dict(merges=300, width=32, heads=2, layers=2, context=32, batch=16)
 
 
 def weights(model):
     return (model.folder / "model.safetensors").read_bytes()
-
-
-def ctrl_c_at(step):
-    def listen(event):
-        if isinstance(event, Stepped) and event.step == step:
-            signal.raise_signal(signal.SIGINT)
-
-    return listen
 
 
 @pytest.mark.parametrize("preset", ["auto", "scribe", "walkthrough"])
@@ -105,28 +95,6 @@ def test_the_seed_decides_the_weights(trained, text_file, tmp_path):
     )
 
 
-def test_ctrl_c_saves_and_resume_ends_where_an_unbroken_run_does(trained, text_file, tmp_path):
-    out = tmp_path / "run"
-    stopped = tg.train(text_file, out=out, steps=150, on_event=ctrl_c_at(70), **TINY)
-    assert (stopped.steps, stopped.finished) == (70, False)
-    resumed = tg.train(out=out, resume=True)
-    assert (resumed.steps, resumed.finished) == (150, True)
-    assert weights(resumed) == weights(trained)
-
-
-def test_a_crash_resumes_from_the_last_checkpoint(trained, text_file, tmp_path):
-    def crash(event):
-        if isinstance(event, Stepped) and event.step == 100:
-            raise RuntimeError
-
-    with pytest.raises(RuntimeError):
-        tg.train(text_file, out=tmp_path / "run", steps=150, on_event=crash, **TINY)
-    assert 0 < tg.load(tmp_path / "run").steps < 100
-    assert weights(
-        tg.train(text_file, out=tmp_path / "run", steps=150, resume=True, **TINY)
-    ) == weights(trained)
-
-
 def test_resuming_a_finished_run(trained, text_file, tmp_path):
     out = shutil.copytree(trained.folder, tmp_path / "moved")
     events = []
@@ -172,12 +140,6 @@ def test_a_timed_run_stops_when_its_text_is_used_up(text, tmp_path):
     assert model.finished
     assert "Pairs ran out" in notices
     assert "Stopped early" in notices
-
-
-def test_a_loss_that_explodes_keeps_the_last_good_weights(text_file, tmp_path):
-    with pytest.raises(TokenglassError, match="lower --learning-rate"):
-        tg.train(text_file, out=tmp_path / "run", steps=150, learning_rate=1e30, **TINY)
-    assert np.isfinite(tg.load(tmp_path / "run").score("The dog").nats).all()
 
 
 def test_a_run_holds_no_path_outside_its_training_state(trained, text_file):

@@ -9,7 +9,7 @@ Sources = Annotated[
     list[str] | None,
     Argument(
         metavar="TEXT",
-        help="Files, folders, or - for standard input. Default: the built-in stories.",
+        help="Files, folders, addresses, or - for standard input. Default: the built-in stories.",
     ),
 ]
 Encoding = Annotated[

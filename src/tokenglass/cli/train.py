@@ -10,7 +10,7 @@ from tokenglass.cli import process
 from tokenglass.cli.options import Column, Encoding, Html, Json, Plot, Sources
 from tokenglass.cli.output import check_pictures, report
 from tokenglass.model.config import Biases, Mlp, Norm, NormPlace, Positions
-from tokenglass.training.settings import Optimiser, Preset, Settings
+from tokenglass.training.settings import Optimiser, Precision, Preset, Settings
 
 
 def train(
@@ -32,7 +32,7 @@ def train(
         str | None, Option("--from", metavar="MODEL", help="Fine-tune this model.")
     ] = None,
     val: Annotated[
-        Path | None, Option(metavar="FILE", help="Measure on this, and hold nothing else out.")
+        str | None, Option(metavar="FILE", help="Measure on this, and hold nothing else out.")
     ] = None,
     val_fraction: Annotated[
         float | None, Option(help="The share to hold out. Default: 0.05.")
@@ -60,6 +60,22 @@ def train(
     learning_rate: Annotated[float | None, Option(help="At its peak.")] = None,
     dropout: Annotated[float | None, Option(help="Under auto it grows with the passes.")] = None,
     weight_decay: Annotated[float | None, Option(help="The pull of weights towards zero.")] = None,
+    precision: Annotated[
+        Precision | None, Option(help="Of products. Default: bfloat16, where that is faster.")
+    ] = None,
+    accumulate: Annotated[
+        int | None, Option(help="Take each batch in this many parts, to save memory.")
+    ] = None,
+    shard: Annotated[
+        bool | None, Option(help="Split the weights among the devices. Default: if they are many.")
+    ] = None,
+    hosts: Annotated[
+        int | None, Option(help="How many processes train together. Default: SLURM's tasks, or 1.")
+    ] = None,
+    host_index: Annotated[int | None, Option(help="Which of them this is, from 0.")] = None,
+    coordinator: Annotated[
+        str | None, Option(metavar="HOST:PORT", help="Where host 0 listens for the others.")
+    ] = None,
     as_json: Json = False,
     html: Html = None,
     plot: Plot = None,
@@ -79,11 +95,14 @@ def train(
     from tokenglass.cli.training_display import TrainingDisplay, show_summary
 
     with TrainingDisplay() as display:
-        from tokenglass.model.machine import keep_compiled_code
-        from tokenglass.training import loop
+        from tokenglass.training import train as training
+        from tokenglass.training.hosts import HostLostError
 
-        keep_compiled_code()
-        record = loop.train(settings, display.update, process.BEGAN)
+        try:
+            record = training.train(settings, display.update, process.BEGAN)
+        except HostLostError as error:
+            display.live.stop()
+            process.exit_at_once(f"Error: {error}")
     report(record, show_summary, as_json, html, plot)
     if not record.finished:
         raise typer.Exit(130)

@@ -1,6 +1,6 @@
 """A run in the terminal: live while it trains, and summed up when it ends."""
 
-import shlex
+from collections.abc import Iterator
 from typing import Self
 
 from rich.console import Group, RenderableType
@@ -10,7 +10,7 @@ from rich.progress_bar import ProgressBar
 from rich.table import Table
 from rich.text import Text
 
-from tokenglass.cli.output import console, table, tell
+from tokenglass.cli.output import console, table, tell, typable
 from tokenglass.results.base import Notice
 from tokenglass.results.labels import inert
 from tokenglass.results.training import Reading, Started, Stepped, Training
@@ -40,12 +40,7 @@ class TrainingDisplay:
             case Notice():
                 tell([event])
             case Started():
-                self.console.print(
-                    f"Training {event.params:,} weights ({event.layers} blocks, {event.heads} "
-                    "heads, "
-                    f"width {event.width}, context {event.context}) on {event.tokens:,} tokens "
-                    f"from a vocabulary of {event.vocab_size:,}."
-                )
+                self.console.print(_introduction(event))
                 self.console.print("\n  step  train  held out  what it writes", style="dim")
             case Stepped():
                 self.stepped = event
@@ -69,12 +64,37 @@ class TrainingDisplay:
         return Group("", bar, Padding(sample, (0, 2)))
 
 
+def _introduction(started: Started) -> str:
+    kind = "GPU" if started.platform == "gpu" else "CPU device"
+    devices = f", on {started.devices} {kind}{'s' * (started.devices > 1)}"
+    hosts = f" of {started.hosts} hosts" if started.hosts > 1 else ""
+    return (
+        f"Training {started.params:,} weights ({started.layers} blocks, {started.heads} heads, "
+        f"width {started.width}, context {started.context}) on {started.tokens:,} tokens from a "
+        f"vocabulary of {started.vocab_size:,}"
+        f"{devices + hosts if started.devices > 1 or started.platform == 'gpu' else ''}."
+    )
+
+
 def _one_line(sample: str) -> str:
-    return " ".join(inert(sample).split())
+    """An untrained model writes stray bytes, which are no characters at all."""
+    return " ".join(inert(sample.replace("\ufffd", "?")).split())
+
+
+def _remarks(record: Training) -> Iterator[str]:
+    if record.kept_step is not None:
+        yield f"The run keeps its best weights, from step {record.kept_step:,}."
+    if record.repeated_chars:
+        yield f"{record.repeated_chars:,} repeated characters were left out before the split."
+    if record.val_overlap:
+        yield (
+            f"{record.val_overlap:.1%} of the held-out text is in the training text too, "
+            "which flatters these figures."
+        )
 
 
 def show_summary(record: Training) -> None:
-    out, run = console(), inert(shlex.quote(record.run))
+    out, run = console(), typable(record.run)
     out.print("\nIt writes:\n", style="bold")
     out.print(inert(record.sample.strip()), style="italic", width=min(out.width, 100))
     out.print(
@@ -85,6 +105,8 @@ def show_summary(record: Training) -> None:
         f"A model that knows nothing starts at ln V = ln {record.vocab_size:,} = "
         f"{record.ln_vocab:.3f} nats.\n"
     )
+    for remark in _remarks(record):
+        out.print(remark + "\n")
     costs = table("bits for each", "character>", "byte>")
     costs.add_row(
         "this model",

@@ -1,6 +1,5 @@
 """The models that the page may name, and those of them that are in memory."""
 
-import tempfile
 import threading
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
@@ -98,9 +97,8 @@ class Shelf:
 
 def _untrained(corpus: Corpus) -> LanguageModel:
     """What training would start from, so that every screen has a model before there is a run."""
-    from tokenglass.training.job import prepare  # optax is slow to import
+    from tokenglass.training.job import new_job  # optax is slow to import
     from tokenglass.training.settings import Settings
 
-    with tempfile.TemporaryDirectory() as folder:
-        text = None if corpus.built_in else "".join(corpus.documents)
-        return prepare(Settings(text=text, out=Path(folder, "run"))).model
+    text = None if corpus.built_in else "".join(corpus.documents)
+    return new_job(Path(), Settings(text=text)).model

@@ -6,6 +6,7 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.typing import ArrayLike
 from jaxtyping import Float, Int
 
 from tokenglass.model.cache import Cache, store
@@ -17,12 +18,15 @@ from tokenglass.model.numerics import linear, normalise
 from tokenglass.model.probes import Probe
 from tokenglass.model.weights import Weights
 
+# Where each token stands in its text. Without a cache that is known before compiling, in NumPy.
+Places = Int[Array | np.ndarray, " _"]
+
 
 def attention(
     config: Config,
     weights: Weights,
     x: Float[Array, "pos width"],
-    positions: Int[Array, " pos"],
+    positions: Places,
     cache: Cache | None,
     probe: Probe,
 ) -> tuple[Float[Array, "pos width"], Cache | None]:
@@ -46,7 +50,7 @@ def attention(
 
 
 @or_exactly(exact_cache.remember)
-def remember(cache: Cache, k: Array, v: Array, start: Int[Array, ""]) -> Cache:
+def remember(cache: Cache, k: Array, v: Array, start: ArrayLike) -> Cache:
     return Cache(store(cache.keys, k, start), store(cache.values, v, start))
 
 
@@ -55,7 +59,7 @@ def attend(
     q: Float[Array, "head query head_width"],
     k: Float[Array, "kv_head key head_width"],
     v: Float[Array, "kv_head key head_width"],
-    positions: Int[Array, " query"],
+    positions: Places,
     probe: Probe,
 ) -> Float[Array, "head query head_width"]:
     """softmax(Q Kᵀ / √d + M) V, for every head at once."""
@@ -87,14 +91,15 @@ def join_heads(
 
 @or_exactly(exact.rotate)
 def rotate(
-    config: Config, x: Float[Array, "head pos head_width"], positions: Int[Array, " pos"]
+    config: Config, x: Float[Array, "head pos head_width"], positions: Places
 ) -> Float[Array, "head pos head_width"]:
     """Turns pairs of numbers by an angle that grows with the position.
 
     The dot product of two turned vectors then depends on how far apart their tokens are.
     """
-    angles = positions[:, None] * rotation_speeds(config)
-    cos, sin = jnp.cos(angles), jnp.sin(angles)
+    angles = positions[:, None].astype(np.float32) * rotation_speeds(config)
+    either = angles.__array_namespace__()  # XLA would work these out again for every head
+    cos, sin = either.cos(angles), either.sin(angles)
     first, second = jnp.split(x, 2, axis=-1)
     return jnp.concatenate([first * cos - second * sin, second * cos + first * sin], axis=-1)
 

@@ -11,6 +11,8 @@ NormPlace = Literal["before", "after"]
 Mlp = Literal["relu", "relu2", "gelu", "gelu_erf", "gated"]
 Biases = Literal["none", "qkv", "attention", "mlp", "all"]
 
+MOST_LAYERS = 1000
+
 
 class RotaryStretch(NamedTuple):
     """How Llama 3 slows its slowest rotations, to reach past the context it was first taught."""

@@ -1,13 +1,14 @@
 """Getting the most from the machine: compiled code that is kept, cores that are busy."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from typing import Any, TypeVar
 
 import jax
-import platformdirs
 
+from tokenglass.files import cache_folder
 from tokenglass.hardware import cores
 
 Item = TypeVar("Item")
@@ -16,17 +17,36 @@ Outcome = TypeVar("Outcome")
 TOKENS_PER_CORE = 512  # a small model's activations for this many tokens stay in the CPU's cache
 
 
-def compiled(function: Callable[..., Any], **jit_options: Any) -> Any:
+# For work that is already spread over the cores, where waking more threads only costs time.
+ONE_CORE = {
+    "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
+    "xla_cpu_enable_concurrency_optimized_scheduler": False,
+    "xla_cpu_experimental_ynn_fusion_type": "",
+}
+
+
+def compiled(function: Callable[..., Any], one_core: bool = False, **jit_options: Any) -> Any:
     """`jax.jit`, with the widest vector instructions that the processor has."""
-    return jax.jit(function, compiler_options={"xla_cpu_prefer_vector_width": 512}, **jit_options)
+    options = {"xla_cpu_prefer_vector_width": 512} | (ONE_CORE if one_core else {})
+    return jax.jit(function, compiler_options=options, **jit_options)
 
 
 def keep_compiled_code() -> None:
     """Compiling takes seconds, so keep it on disk, unless the user has a cache of their own."""
     if jax.config.values["jax_compilation_cache_dir"] is None:
-        folder = platformdirs.user_cache_path("tokenglass") / "compiled"
+        folder = cache_folder() / "compiled"
         jax.config.update("jax_compilation_cache_dir", str(folder))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0.05)
+        # A cache that is read-only, full or damaged only means compiling again.
+        warnings.filterwarnings("ignore", "Error (reading|writing) persistent compilation cache")
+
+
+def run_in_calling_thread() -> None:
+    """Handing each short step to another thread costs a third of its time.
+
+    JAX reads this once, when it first computes; after that it changes nothing.
+    """
+    jax.config.update("jax_cpu_enable_async_dispatch", False)
 
 
 def bucket(length: int, most: int, per_doubling: int = 1) -> int:

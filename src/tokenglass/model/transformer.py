@@ -3,11 +3,11 @@
 It reads one sequence; `jax.vmap` makes a batch of it.
 """
 
-import jax.numpy as jnp
+import numpy as np
 from jax import Array
 from jaxtyping import Float, Int
 
-from tokenglass.model.attention import attention
+from tokenglass.model.attention import Places, attention
 from tokenglass.model.cache import Cache
 from tokenglass.model.config import Config
 from tokenglass.model.numerics import bend, linear, match, normalise
@@ -32,7 +32,7 @@ def read(
     start: Int[Array, ""] | int = 0,
 ) -> tuple[Float[Array, "pos width"], list]:
     """The residual stream after the last block. `caches` holds the tokens before `start`."""
-    positions = start + jnp.arange(len(ids))
+    positions = start + np.arange(len(ids), dtype=np.int32)
     resid = embed(config, weights, ids, positions, probe)
     updated = []
     for layer, block_weights in enumerate(weights["blocks"]):
@@ -46,7 +46,7 @@ def embed(
     config: Config,
     weights: Weights,
     ids: Int[Array, " pos"],
-    positions: Int[Array, " pos"],
+    positions: Places,
     probe: Probe,
 ) -> Float[Array, "pos width"]:
     resid = probe("embed", weights["embed"][ids])
@@ -61,7 +61,7 @@ def block(
     config: Config,
     weights: Weights,
     resid: Float[Array, "pos width"],
-    positions: Int[Array, " pos"],
+    positions: Places,
     cache: Cache | None,
     probe: Probe,
 ) -> tuple[Float[Array, "pos width"], Cache | None]:

@@ -18,6 +18,9 @@ class Started(Result):
     heads: int
     width: int
     context: int
+    platform: str  # "cpu" or "gpu"
+    devices: int
+    hosts: int
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,10 @@ class Training(Picture):
     baselines: list[Baseline]
     metrics: list[Reading]
     snapshots: list[int]
+    repeated_chars: int = 0  # removed before the text was split
+    val_overlap: float = 0.0  # the share of a --val text that the training text has too
     steps: int = 0
+    kept_step: int | None = None  # whose weights the run holds, if later ones were worse
     passes: float = 0.0
     seconds: float = 0.0
     tokens_per_second: float = 0.0  # of the steps alone
@@ -81,7 +87,7 @@ class Training(Picture):
     def unfinished(self) -> Self:
         """Without the final figures, which more steps would make untrue."""
         blank: dict[str, Any] = dict.fromkeys(
-            ("val_loss", "val_perplexity", "val_bits_per_char", "val_bits_per_byte")
+            ("val_loss", "val_perplexity", "val_bits_per_char", "val_bits_per_byte", "kept_step")
         )
         return replace(self, finished=False, sample="", **blank)
 

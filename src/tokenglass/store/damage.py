@@ -9,9 +9,8 @@ from typing import Any
 from safetensors import SafetensorError
 
 from tokenglass.errors import TokenglassError, require
-from tokenglass.model.config import Config
+from tokenglass.model.config import MOST_LAYERS, Config
 
-MOST_LAYERS = 1000
 # What code raises when it takes a file's shape on trust.
 SYMPTOMS = (
     ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError,

@@ -1,4 +1,4 @@
-"""Turns Ctrl-C into a request, so that a run stops between steps and is saved."""
+"""Turns Ctrl-C, or a plain `kill`, into a request, so that a run stops and is saved."""
 
 import signal
 import threading
@@ -19,8 +19,9 @@ def polite_interrupt() -> Iterator[threading.Event]:
             raise KeyboardInterrupt
         requested.set()
 
-    previous = signal.signal(signal.SIGINT, request)
+    previous = {kind: signal.signal(kind, request) for kind in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield requested
     finally:
-        signal.signal(signal.SIGINT, previous)
+        for kind, handler in previous.items():
+            signal.signal(kind, handler or signal.SIG_DFL)

@@ -3,41 +3,23 @@
 from typing import Any
 
 import jax
+import jax.numpy as jnp
+import numpy as np
 import optax
 from jax import Array
+from jaxtyping import Float
 
-from tokenglass.model.weights import Weights, dotted
+from tokenglass.model.weights import Weights
+from tokenglass.training.bundles import Bundles, holds_matrices, unbundled
 from tokenglass.training.settings import Optimiser
 
-
-def is_matrix(path: jax.tree_util.KeyPath) -> bool:
-    return dotted(path).endswith("matrix")
-
-
-def direction(optimiser: Optimiser) -> optax.GradientTransformation:
-    """Which way is downhill, smoothed over recent steps. The rate is applied afterwards."""
-    if optimiser == "adam":
-        return optax.chain(optax.clip_by_global_norm(1.0), optax.scale_by_adam(b2=0.99))
-
-    # Muon evens out a matrix's gradient, so that its rare directions are learned as fast as
-    # its common ones. That makes no sense for a lookup table, which stays with Adam.
-    def kinds(weights: Weights) -> Weights:
-        return jax.tree.map_with_path(
-            lambda path, _: "muon" if is_matrix(path) else "adam", weights
-        )
-
-    def axes(matrices: Weights) -> Weights:
-        return jax.tree.map(lambda _: optax.contrib.MuonDimensionNumbers(), matrices)
-
-    # Three rounds of Newton-Schulz do as well as the usual five, from this better start.
-    muon = optax.contrib.scale_by_muon(
-        ns_steps=3, beta=0.95, preconditioning="schatten", weight_dimension_numbers=axes
-    )
-    return optax.partition({"muon": muon, "adam": optax.scale_by_adam(b2=0.99)}, kinds)
+# Applied again and again, this odd polynomial takes every number in (0, 1] close to 1.
+LINEAR, CUBIC, QUINTIC = 3.4445, -4.7750, 2.0315
+ROUNDS = 3
 
 
 def descend(
-    optimiser: Optimiser, weights: Weights, state: Any, gradient: Weights, rate: Array, decay: float
+    optimiser: Optimiser, weights: Weights, state: Any, gradient: Bundles, rate: Array, decay: float
 ) -> tuple[Weights, Any]:
     """θ ← θ − η (direction + λθ), where λ pulls matrices and tables towards zero."""
     moves, state = direction(optimiser).update(gradient, state)
@@ -45,4 +27,36 @@ def descend(
     def moved(weight: Array, move: Array) -> Array:
         return weight - rate * (move + decay * weight if weight.ndim == 2 else move)
 
-    return jax.tree.map(moved, weights, moves), state
+    return jax.tree.map(moved, weights, unbundled(moves, weights)), state
+
+
+def direction(optimiser: Optimiser) -> optax.GradientTransformation:
+    """Which way is downhill, smoothed over recent steps. The rate is applied afterwards."""
+    adam = optax.scale_by_adam(b2=0.99)
+    if optimiser == "adam":
+        return optax.chain(optax.clip_by_global_norm(1.0), adam)
+
+    # Muon evens out a matrix's gradient, so that its rare directions are learned as fast as
+    # its common ones. That makes no sense for a lookup table, which stays with Adam.
+    muon = optax.chain(
+        optax.trace(0.95, nesterov=True),
+        optax.stateless_with_tree_map(lambda matrices, _: orthogonalise(matrices)),
+    )
+    return optax.partition(
+        {"muon": muon, "adam": adam},
+        lambda bundles: {name: "muon" if holds_matrices(name) else "adam" for name in bundles},
+    )
+
+
+def orthogonalise(x: Float[Array, "matrix row column"]) -> Float[Array, "matrix row column"]:
+    """Newton-Schulz: moves each matrix's singular values towards 1, by products alone."""
+    is_tall = x.shape[1] > x.shape[2]
+    for turn in range(ROUNDS):
+        square = jnp.einsum("mki,mkj->mij" if is_tall else "mik,mjk->mij", x, x)  # the smaller
+        if turn == 0:  # a tight bound on the largest singular value saves two of the usual rounds
+            bound = jnp.linalg.norm(square, axis=(1, 2), keepdims=True) + 1e-18
+            x, square = x / jnp.sqrt(bound), square / bound
+        identity = np.eye(square.shape[1], dtype=np.float32)
+        polynomial = LINEAR * identity + CUBIC * square + QUINTIC * (square @ square)
+        x = x @ polynomial if is_tall else polynomial @ x
+    return x

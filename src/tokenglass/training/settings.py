@@ -1,16 +1,18 @@
 """What a user asks of training. Each field is a flag of `train` and a keyword of `tg.train`."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
 from tokenglass.errors import require
 from tokenglass.files import PathLike
-from tokenglass.model.config import Biases, Mlp, Norm, NormPlace, Positions
+from tokenglass.model.config import MOST_LAYERS, Biases, Mlp, Norm, NormPlace, Positions
 
 Preset = Literal["auto", "scribe", "walkthrough"]
 Optimiser = Literal["muon", "adam"]
+Precision = Literal["bfloat16", "float32"]
 
 DEFAULT_SECONDS = 60.0
 TEXT = ("encoding", "column", "val", "val_fraction")
@@ -21,6 +23,7 @@ SWITCHES = (
     "mlp", "biases", "tied",
 )  # fmt: skip
 LEARNING = ("batch", "optimiser", "learning_rate", "dropout", "weight_decay")
+MACHINE = ("precision", "accumulate", "shard")  # these alone may change when a run is resumed
 
 
 @dataclass(frozen=True)
@@ -67,6 +70,13 @@ class Settings:
     dropout: float | None = None
     weight_decay: float | None = None
 
+    precision: Precision | None = None
+    accumulate: int | None = None
+    shard: bool | None = None
+    coordinator: str | None = None
+    hosts: int | None = None
+    host_index: int | None = None
+
     def given(self, *names: str) -> dict[str, Any]:
         return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
@@ -78,13 +88,16 @@ class Settings:
         def whole(least: int) -> Any:
             return lambda value: type(value) is int and value >= least
 
-        check([*SHAPE, "steps", "batch"], whole(1), "a whole number, 1 or more")
-        check(["merges", "seed"], whole(0), "a whole number, 0 or more")
+        check(
+            [*SHAPE, "steps", "batch", "accumulate", "hosts"], whole(1), "a whole number, 1 or more"
+        )
+        check(["merges", "seed", "host_index"], whole(0), "a whole number, 0 or more")
         check(["seconds", "learning_rate"], lambda value: 0 < value < math.inf, "more than 0")
         check(["dropout", "weight_decay"], lambda value: 0 <= value < 1, "0 or more, but under 1")
         check(["val_fraction"], lambda value: 0 < value < 1, "a number between 0 and 1")
-        for name, choices in (("preset", get_args(Preset)), ("optimiser", get_args(Optimiser))):
-            check([name], choices.__contains__, " or ".join(choices))
+        check(["layers"], lambda value: value <= MOST_LAYERS, f"1 to {MOST_LAYERS:,}")
+        for name, kind in (("preset", Preset), ("optimiser", Optimiser), ("precision", Precision)):
+            check([name], get_args(kind).__contains__, " or ".join(get_args(kind)))
 
         require(not (self.paths and self.text is not None), "Give paths or text=, not both.")
         require(not (self.chars and self.merges), "--chars makes no merges: leave out --merges.")
@@ -93,6 +106,9 @@ class Settings:
             "With --val nothing else is held out: leave out --val-fraction.",
         )
         require(self.out or not self.resume, "--resume needs to know which run: add --out RUN.")
+        check(["host_index"], lambda index: index < (self.hosts or 0), "a number below --hosts")
+        check(["coordinator"], re.compile(r".+:\d{1,5}").fullmatch, "host 0's name, as HOST:PORT")
+        require(self.hosts or not self.coordinator, "--coordinator needs --hosts: add how many.")
         fixed = self.given("preset", *VOCABULARY, *SHAPE[:-1], *SWITCHES)
         require(
             not (self.from_ and fixed),

@@ -1,27 +1,30 @@
 """One step of learning: the loss on a batch, its gradient, and the move."""
 
-import math
-import zlib
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import jax
-import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jaxtyping import Float, Int, UInt32
 
-from tokenglass.hardware import require_memory
 from tokenglass.inference.surprise import cross_entropy
 from tokenglass.model.config import Config
-from tokenglass.model.machine import TOKENS_PER_CORE, across_cores, compiled
+from tokenglass.model.machine import across_cores, compiled
 from tokenglass.model.probes import Probe, chained, no_probe
 from tokenglass.model.transformer import forward
-from tokenglass.model.weights import Weights, count_weights
+from tokenglass.model.weights import Weights
+from tokenglass.training.bundles import Bundles, bundled
+from tokenglass.training.dropout import dropout
 from tokenglass.training.optimiser import descend, direction
+from tokenglass.training.plan import make_plan
+from tokenglass.training.precision import fused_attention, in_bfloat16
 from tokenglass.training.recipe import Recipe
+from tokenglass.training.shares import total
 
-SMALL_MODEL = 5_000_000  # weights; above this, XLA keeps every core busy without our help
+Rows = tuple[Int[Array, "*share window pos"], UInt32[Array, "*share window"], Array]
+Slope = tuple[Float[Array, ""], Bundles]  # a loss, and its gradient
 
 
 def loss(
@@ -31,81 +34,89 @@ def loss(
     seeds: UInt32[Array, " window"],
     dropout_rate: Float[Array, ""] | None,
     probe: Probe = no_probe,
+    portions: Float[Array, " window"] | None = None,
 ) -> Float[Array, ""]:
-    """The mean surprise at each next token. The text is its own answer sheet."""
+    """The mean surprise at each next token. The text is its own answer sheet.
+
+    `portions` says how much each window counts, where these are only a part of a batch.
+    """
 
     def surprise(ids: Array, seed: Array) -> Array:
         both = probe if dropout_rate is None else chained(probe, dropout(dropout_rate, seed))
-        return cross_entropy(forward(config, weights, ids[:-1], both), ids[1:])
+        return cross_entropy(forward(config, weights, ids[:-1], both), ids[1:]).mean()
 
-    return jax.vmap(surprise)(windows, seeds).mean()
-
-
-def dropout(rate: Float[Array, ""], seed: UInt32[Array, ""]) -> Probe:
-    """A probe that silences a random share of what enters the stream, so nothing is recited."""
-
-    def probe(name: str, x: Array) -> Array:
-        if not name.endswith(("blocks.0.resid_pre", "attn_out", "mlp_out")):
-            return x
-        noise = _noise(seed + np.uint32(zlib.crc32(name.encode())), x.shape)
-        return jnp.where(noise < rate, 0, x / (1 - rate))
-
-    return probe
+    losses = jax.vmap(surprise)(windows, seeds)
+    return losses.mean() if portions is None else (portions * losses).sum()
 
 
-def _noise(seed: UInt32[Array, ""], shape: tuple[int, ...]) -> Array:
-    """Uniform between 0 and 1. A hash of the index is plenty, and far cheaper than jax.random."""
-    bits = seed + jnp.arange(math.prod(shape), dtype=jnp.uint32).reshape(shape)
-    for _ in range(2):
-        bits = (bits ^ bits >> 16) * np.uint32(0x45D9F3B)
-    return (bits >> 8).astype(jnp.int32) / 2**24
+def slope(
+    config: Config, probe: Probe, weights: Weights, rows: Rows, dropout_rate: Array | None
+) -> Slope:
+    """One worker's work: the loss and the gradient of each of its shares, added up."""
+
+    def of_share(windows: Array, seeds: Array, portions: Array) -> tuple[Array, Weights]:
+        given = (windows, seeds, dropout_rate, probe, portions)
+        return jax.value_and_grad(loss, argnums=1)(config, weights, *given)
+
+    def nth(tree: Any, share: int) -> Any:
+        return jax.tree.map(lambda x: x[share], tree)
+
+    if (shares := len(rows[0])) == 1:
+        cost, gradient = of_share(*nth(rows, 0))
+    else:
+        each = jax.vmap(of_share)(*rows)
+        cost, gradient = total([nth(each, share) for share in range(shares)])
+    return cost, bundled(gradient)
 
 
 def initial_state(recipe: Recipe, weights: Weights) -> Any:
-    return jax.jit(direction(recipe.optimiser).init)(weights)
+    """Every optimiser here starts from zeros."""
+    shapes = jax.eval_shape(lambda w: direction(recipe.optimiser).init(bundled(w)), weights)
+    return jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), shapes)
 
 
-def require_room(config: Config, recipe: Recipe) -> None:
-    per_block = 16 * config.width + 3 * config.mlp_width + 3 * config.heads * recipe.context
-    activations = (
-        recipe.batch * recipe.context * (config.layers * per_block + 3 * config.vocab_size)
-    )
-    weights = count_weights(config)
-    require_memory(
-        4 * (6 * weights + activations),
-        f"Training {weights:,} weights on batches of {recipe.batch} × {recipe.context} tokens",
-        "choose a smaller model, --batch or --context",
-    )
+def _summed(slopes: list[Slope]) -> list[Slope]:
+    return [_add(slopes[0], slopes[1:])] if len(slopes) > 1 else slopes
+
+
+@partial(compiled, donate_argnums=0)
+def _add(first: Slope, rest: list[Slope]) -> Slope:
+    return total([first, *rest])
 
 
 class Step:
-    """A step, compiled. A small model's batch is cut into shares, a core to each."""
+    """A step, compiled for this machine."""
 
     def __init__(
-        self, config: Config, recipe: Recipe, weights: Weights, state: Any, probe: Probe = no_probe
+        self,
+        config: Config,
+        recipe: Recipe,
+        weights: Weights,
+        state: Any,
+        probe: Probe = no_probe,
     ) -> None:
-        self.recipe = recipe
-        # The cut does not depend on the machine, so neither does the order of the additions.
-        wanted = max(2, recipe.batch * recipe.context // TOKENS_PER_CORE)
-        most = min(wanted, 8) if count_weights(config) < SMALL_MODEL else 1
-        self.shares = max(count for count in range(1, most + 1) if recipe.batch % count == 0)
+        self.recipe, self.plan = recipe, make_plan(config, recipe)
+        workers, is_fused = self.plan.workers, self.plan.fuses_attention and probe is no_probe
+        fast: Callable[..., Any] = in_bfloat16 if recipe.precision == "bfloat16" else lambda f: f
 
-        def update(weights: Weights, state: Any, gradients: list[Weights], rate: Array) -> tuple:
-            mean = jax.tree.map(lambda *parts: sum(parts) / len(parts), *gradients)
-            return descend(recipe.optimiser, weights, state, mean, rate, recipe.weight_decay)
+        def update(weights: Weights, state: Any, gradient: Bundles, rate: Array) -> tuple:
+            move = fast(partial(descend, recipe.optimiser, decay=recipe.weight_decay))
+            return workers.keep_placed(move(weights, state, gradient, rate))
 
-        windows = np.zeros((recipe.batch // self.shares, recipe.context + 1), np.int32)
-        share = (windows, np.zeros(len(windows), np.uint32), self._dropout(0))
+        work = fast(partial(slope, config, fused_attention() if is_fused else probe))
+        weights, state = workers.place((weights, state))
+        rows = self._deal(*self.blank_batch())[0][0]
+        gradient = workers.as_placed(jax.eval_shape(bundled, weights))
         programs = [
-            (compiled(jax.value_and_grad(partial(loss, config, probe=probe))), (weights, *share)),
-            (compiled(update, donate_argnums=1), (weights, state, [weights] * self.shares, 0.0)),
+            (
+                compiled(workers.spread(work), self.plan.one_core_each),
+                (weights, rows, self.dropout_at(0)),
+            ),
+            (compiled(update, donate_argnums=1), (weights, state, gradient, 0.0)),
         ]
         self._gradient, self._update = across_cores(
             lambda program: program[0].lower(*program[1]).compile(), programs
         )
-
-    def _dropout(self, passes: float) -> float | None:
-        return None if self.recipe.dropout == 0 else float(self.recipe.dropout_at(passes))
 
     def __call__(
         self,
@@ -117,13 +128,28 @@ class Step:
         passes: float,
     ) -> tuple[Weights, Any, float]:
         """The new weights and optimiser state, and the loss before the move."""
-        shares = zip(np.split(windows, self.shares), np.split(seeds, self.shares), strict=True)
-        results = across_cores(
-            lambda share: self._gradient(weights, *share, self._dropout(passes)), shares
-        )
-        losses, gradients = zip(*results, strict=True)
-        # A small model's move goes on while Python gets the next batch ready.
-        weights, state = self._update(weights, state, list(gradients), float(rate))
-        if self.shares == 1:
-            jax.block_until_ready(weights)
-        return weights, state, sum(map(float, losses)) / len(losses)
+        workers, dropout_rate, slopes = self.plan.workers, self.dropout_at(passes), []
+        weights, state = workers.place((weights, state))
+        for parts in self._deal(windows, seeds):  # only their sum is kept from round to round
+            found = workers.run(lambda rows: self._gradient(weights, rows, dropout_rate), parts)
+            slopes = _summed(slopes + _summed(found))
+        [(cost, gradient)] = slopes
+        return *self._update(weights, state, gradient, float(rate)), float(cost)
+
+    def fetch(self, weights: Weights, state: Any) -> tuple[Weights, Any]:
+        """What a step returned, whole and on this host."""
+        weights, state = self.plan.workers.fetch((weights, state))
+        return jax.device_put(weights), state
+
+    def blank_batch(self) -> tuple[np.ndarray, np.ndarray]:
+        batch, context = self.recipe.batch, self.recipe.context
+        return np.zeros((batch, context + 1), np.int32), np.zeros(batch, np.uint32)
+
+    def dropout_at(self, passes: float) -> float | None:
+        return None if self.recipe.dropout == 0 else float(self.recipe.dropout_at(passes))
+
+    def _deal(self, windows: np.ndarray, seeds: np.ndarray) -> list[list[Rows]]:
+        """For each round, the argument of each part."""
+        portions = np.full(len(windows), 1 / len(windows), np.float32)
+        dealt = map(self.plan.cut.deal, (windows, seeds, portions))
+        return [self.plan.workers.deal(rows) for rows in zip(*dealt, strict=True)]

@@ -44,8 +44,8 @@ def train(
 
 def _train(bench: Bench, name: str, settings: Settings, job: Job) -> None:
     began = time.perf_counter()
-    from tokenglass.training.job import prepare  # optax is slow to import
-    from tokenglass.training.loop import Loop
+    from tokenglass.training.loop import Loop  # optax is slow to import
+    from tokenglass.training.opening import prepare
 
     run, shelf = prepare(settings), bench.shelf
     loop = Loop(run, began)

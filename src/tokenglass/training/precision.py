@@ -1,0 +1,70 @@
+"""Training's fast arithmetic. Scores, traces and writing always stay in float32."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from typing import Any, Literal
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+from llvmlite import binding
+
+from tokenglass.model.config import Config
+from tokenglass.model.probes import Probe
+
+
+def is_gpu() -> bool:
+    return jax.default_backend() == "gpu"
+
+
+@cache
+def has_kernel() -> bool:
+    """AMD's Zen 4 and later. Intel's cores with AMX have the instruction too, but a slow one."""
+    with suppress(RuntimeError):  # LLVM cannot read the features of every processor
+        features = binding.get_host_cpu_features()
+        return not is_gpu() and features.get("avx512bf16", False) and not features.get("amx-tile")
+    return False
+
+
+def in_bfloat16(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, with its products rounded to bfloat16 on hardware where that is faster."""
+    if has_kernel():
+        from tokenglass.training.products.rewrite import with_kernel
+
+        return with_kernel(function)
+    return jax.default_matmul_precision("BF16_BF16_F32")(function) if is_gpu() else function
+
+
+def can_fuse_attention(config: Config, context: int) -> bool:
+    """cuDNN takes only some shapes, on only some GPUs, and says so when it is tried."""
+    q, kv = (
+        jax.ShapeDtypeStruct((heads, context, config.head_width), jnp.float32)
+        for heads in (config.heads, config.kv_heads)
+    )
+    with suppress(NotImplementedError, RuntimeError, ValueError):
+        gradient = jax.grad(lambda *qkv: _attend(*qkv, "cudnn").sum(), argnums=(0, 1, 2))
+        return is_gpu() and bool(jax.jit(gradient).lower(q, kv, kv))
+    return False
+
+
+def fused_attention(library: Literal["cudnn", "xla"] = "cudnn") -> Probe:
+    """A probe that swaps in attention which never stores its scores.
+
+    The textbook's version then has no reader, so it is never computed.
+    """
+    latest: dict[str, Array] = {}
+
+    def probe(name: str, x: Array) -> Array:
+        part = name.rsplit(".", 1)[-1].removeprefix("rot_").removesuffix("_norm")
+        latest[part] = x
+        return _attend(latest["q"], latest["k"], latest["v"], library) if part == "z" else x
+
+    return probe
+
+
+def _attend(q: Array, k: Array, v: Array, library: Literal["cudnn", "xla"]) -> Array:
+    q, k, v = (x.swapaxes(0, 1).astype(jnp.bfloat16) for x in (q, k, v))
+    with jax.default_matmul_precision("default"):
+        z = jax.nn.dot_product_attention(q, k, v, is_causal=True, implementation=library)
+    return z.swapaxes(0, 1).astype(jnp.float32)

@@ -1,0 +1,72 @@
+import jax
+import jax.numpy as jnp
+import numpy as np
+import pytest
+
+from tokenglass.model.probes import no_probe
+from tokenglass.training.precision import fused_attention, has_kernel, in_bfloat16
+from tokenglass.training.step import loss
+
+needs_kernel = pytest.mark.skipif(not has_kernel(), reason="this processor has no fast bfloat16")
+
+WINDOWS = np.random.default_rng(0).integers(0, 400, (3, 33), np.int32)
+SEEDS = np.zeros(3, np.uint32)
+
+
+def gradient(model, wrap=lambda function: function, probe=no_probe):
+    slope = jax.grad(lambda weights: loss(model.config, weights, WINDOWS, SEEDS, None, probe))
+    return np.concatenate([x.ravel() for x in jax.tree.leaves(jax.jit(wrap(slope))(model.weights))])
+
+
+@needs_kernel
+@pytest.mark.parametrize(
+    "spelling",
+    ["ik,kj->ij", "ik,jk->ij", "ki,kj->ij", "ki,jk->ji", "ibk,jbk->bij", "bij,jbk->ibk",
+     "bik,bij->kj", "ibk,kj->bji", "kbi,kbi->b", "i,j->ij", "ik,k->i"],
+)  # fmt: skip
+def test_the_kernel_is_exact_on_small_whole_numbers(spelling):
+    """They lose nothing in bfloat16, so any error is one of places: edges, strides or blocks."""
+    random = np.random.default_rng(list(spelling.encode()))
+    sizes = [dict(i=1, j=2, k=3), dict(i=37, j=555, k=531), dict(i=70, j=1, k=33)]
+    operands = [
+        [
+            random.integers(-8, 9, [(size | {"b": 2})[axis] for axis in axes]).astype(np.float32)
+            for axes in spelling.split("->")[0].split(",")
+        ]
+        for size in sizes
+    ]
+    found = jax.jit(in_bfloat16(lambda pairs: [jnp.einsum(spelling, *pair) for pair in pairs]))
+    for ours, pair in zip(found(operands), operands, strict=True):
+        np.testing.assert_array_equal(ours, np.einsum(spelling, *pair, optimize=True))
+
+
+@needs_kernel
+def test_the_kernel_rounds_to_the_nearest_and_passes_nan_on():
+    column = np.array([[1.003], [1.005], [-1.005], [np.nan], [np.inf]], np.float32)
+    rounded = jax.jit(in_bfloat16(jnp.matmul))(column, np.ones((1, 1), np.float32))
+    np.testing.assert_array_equal(rounded.ravel(), [1, 1 + 2**-7, -1 - 2**-7, np.nan, np.inf])
+
+
+@needs_kernel
+def test_sums_and_maxima():
+    x = np.random.default_rng(0).normal(-3, 1, (5, 7, 41)).astype(np.float32)
+    x[0, 0, :9], x[1, 1, 3] = -np.inf, 2
+
+    def reductions(x):
+        return [x.max(-1), x.max(0), x.sum(-1), x.sum((0, 1)), x.sum(1), x.sum((0, 2)), x[1:].sum()]
+
+    for ours, expected in zip(jax.jit(in_bfloat16(reductions))(x), reductions(x), strict=True):
+        np.testing.assert_allclose(ours, expected, rtol=1e-5)
+
+
+@needs_kernel
+@pytest.mark.parametrize("kind", ["gpt2", "qwen3"])
+def test_a_gradient_in_bfloat16_is_close_to_the_true_one(random_model, kind):
+    true, rounded = gradient(random_model(kind)), gradient(random_model(kind), in_bfloat16)
+    assert 1e-4 < np.linalg.norm(rounded - true) / np.linalg.norm(true) < 0.04
+
+
+def test_fused_attention_gives_the_same_gradient(random_model):
+    model = random_model("qwen3")  # rotated, normalised and with shared keys
+    true, fused = gradient(model), gradient(model, probe=fused_attention("xla"))
+    assert 1e-4 < np.linalg.norm(fused - true) / np.linalg.norm(true) < 0.04
