@@ -108,6 +108,7 @@ def test_the_size_of_a_block_changes_nothing(text, encoding, size):
         ("half.txt", b"caf\xc3", "line 1 has the byte 0xC3"),
         ("list.jsonl", b'{"text": "a"}\n\n[1]\n', "Line 3 .* not a JSON object"),
         ("gap.jsonl", b'{"text": "a"}\n{"text": 2}\n', "Line 2 .* no text under 'text'"),
+        ("odd.jsonl", b'{"title": "a"}\n{"title": "b", "text": "c"}', "first row lacks"),
         ("two.jsonl", b'{"q": "a", "a": "b", "n": 1}', "--column from q, a."),
     ],
     ids=lambda value: value if isinstance(value, str) else "",

@@ -1,4 +1,5 @@
 import json
+import os
 import random
 import subprocess
 import sys
@@ -209,6 +210,13 @@ def test_a_spoiled_file_is_named(mixed, tmp_path, spoil, complaint):
     file.write_text(json.dumps(document))
     with pytest.raises(TokenglassError, match=complaint):
         Tokenizer.load(file)
+
+
+def test_the_command_names_a_file_that_is_cut_short(mixed, run):
+    mixed.save("folder")
+    os.truncate("folder/tokenizer.json", 900)
+    for name in ("folder", "folder/tokenizer.json"):
+        assert "tokenizer.json is damaged" in run("bpe", "encode", name, "hi").err
 
 
 def test_a_fuzzed_file_opens_whole_or_is_named(text, tmp_path):

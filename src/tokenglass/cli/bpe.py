@@ -95,7 +95,11 @@ def encode(
     from tokenglass.text.tokenizer_json import file_at, is_ours
 
     check_pictures(html)
-    if merges is None and not is_ours(file_at(tokenizer)):
+    file = file_at(tokenizer)
+    stands_alone = Path(tokenizer).is_file() or (
+        file.is_file() and not file.with_name("config.json").exists()
+    )
+    if merges is None and not (stands_alone or is_ours(file)):
         vocabulary = open_model(tokenizer, None).tokenizer
     else:
         vocabulary = _as_of(tokenizer, merges)

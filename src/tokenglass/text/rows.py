@@ -46,7 +46,12 @@ def json_rows(file: File, blocks: Iterable[str], column: str | None) -> Iterator
             )
         if field is None:
             textual = [name for name, value in row.items() if isinstance(value, str | None)]
-            field = _choose(file, textual, column)
+            field = _choose(f"Line {number:,} of {file.name}", textual, column)
+        elif column is None and field != OBVIOUS[0] and OBVIOUS[0] in row:
+            raise TokenglassError(
+                f"Line {number:,} of {file.name} has a 'text', which the first row lacks: give "
+                "each row one, or choose a --column."
+            )
         text = row.get(field, False)
         if not isinstance(text, str | None):
             raise TokenglassError(
@@ -67,7 +72,7 @@ def parquet_rows(file: File, column: str | None) -> Iterator[str]:
         # By default a whole group of rows is read at once, which can be the whole file.
         table = parquet.ParquetFile(stream, buffer_size=1 << 20, pre_buffer=False)
         textual = [field.name for field in table.schema_arrow if _holds_text(field.type)]
-        for batch in table.iter_batches(256, columns=[_choose(file, textual, column)]):
+        for batch in table.iter_batches(256, columns=[_choose(file.name, textual, column)]):
             yield from (text or "" for text in batch.column(0).to_pylist())
 
 
@@ -78,7 +83,7 @@ def _holds_text(kind: Any) -> bool:
     return types.is_string(kind) or types.is_large_string(kind) or types.is_string_view(kind)
 
 
-def _choose(file: File, textual: Sequence[str], column: str | None) -> str:
+def _choose(place: str, textual: Sequence[str], column: str | None) -> str:
     """The column asked for, whatever its letter case; or else an obvious one, or the only one."""
     if column in textual:
         return str(column)
@@ -86,10 +91,10 @@ def _choose(file: File, textual: Sequence[str], column: str | None) -> str:
     for wanted in OBVIOUS if column is None else [column.strip().casefold()]:
         if wanted in by_plain_name:
             return by_plain_name[wanted]
-    require(textual, f"{file.name} has no column of plain text: give a file that does.")
+    require(textual, f"{place} has no column of plain text: give each row one.")
     require(
         column is None and len(textual) == 1,
-        f"{file.name} has no text under {column or OBVIOUS[0]!r}: choose a --column from "
+        f"{place} has no text under {column or OBVIOUS[0]!r}: choose a --column from "
         f"{', '.join(textual)}.",
     )
     return textual[0]

@@ -117,7 +117,7 @@ def _local_file(name: str) -> File:
     facts = path.stat()
     # A program can put the time of modification back, but not the time of the last change.
     stamp = f"{os.path.realpath(path)} {facts.st_size} {facts.st_mtime_ns} {facts.st_ctime_ns}"
-    return File(name, partial(path.open, "rb"), stamp if stat.S_ISREG(facts.st_mode) else None)
+    return File(name, lambda: path.open("rb"), stamp if stat.S_ISREG(facts.st_mode) else None)
 
 
 def _walk(folder: Path, skipped: list[str]) -> Iterator[File]:

@@ -39,7 +39,7 @@ def split_words(texts: Sequence[str]) -> tuple[Bytes, Bounds]:
         _classify(data, _classes, kinds, eights, wanted)
         if not wanted.any():
             break
-        for page in np.flatnonzero(wanted):
+        for page in np.flatnonzero(wanted).tolist():
             _learn_classes(page * PAGE)
     bounds = np.empty(len(data), np.uint32)
     return data, bounds[: _find_bounds(data, kinds, np.empty(len(data), np.bool_), bounds)]
@@ -154,4 +154,4 @@ def _find_bounds(data: Bytes, kinds: Bytes, begins: np.ndarray, bounds: Bounds) 
     for at in range(len(data) - MARGIN):
         bounds[found] = at + 1
         found += np.uint64(begins[at])
-    return found
+    return int(found)
