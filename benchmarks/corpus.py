@@ -1,12 +1,9 @@
 """Time and memory up to the first step, on a corpus of 100 MB and on one of 1 GB.
 
-Run: python benchmarks/corpus.py DATA_FOLDER
-
 The corpora are lines drawn at random from the 60 MB of benchmarks/tokenizer.py, so the words are
 real and no long passage repeats. They need 3 GB in the temporary folder.
 """
 
-import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -41,8 +38,3 @@ def first_step(data: Path) -> None:
 
 
 ROWS: dict[str, Callable[[Path], None]] = {"corpus": first_step}
-
-if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        raise SystemExit(__doc__)
-    first_step(Path(sys.argv[1]))

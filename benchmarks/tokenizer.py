@@ -1,14 +1,11 @@
 """Growing a tokenizer on 30 MB, and encoding 30 MB more, beside the Rust libraries.
 
-Run: python benchmarks/tokenizer.py DATA_FOLDER [ROW...]
-
 The text is the folder's large.txt, if it has one of 60 MB. If not, it is Python source: files
 drawn at random from this installation and its packages, no two alike.
 """
 
 import json
 import random
-import sys
 import sysconfig
 import tempfile
 from collections.abc import Callable, Iterator
@@ -128,9 +125,3 @@ def encoding(data: Path) -> None:
 
 
 ROWS: dict[str, Callable[[Path], None]] = {"bpe": growing, "encoding": encoding}
-
-if __name__ == "__main__":
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(ROWS):
-        raise SystemExit(f"{__doc__}\nROWS: {', '.join(ROWS)}")
-    for row in sys.argv[2:] or ROWS:
-        ROWS[row](Path(sys.argv[1]))

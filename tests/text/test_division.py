@@ -16,10 +16,10 @@ from tokenglass.text.repeats import LONG_PASSAGE, SLACK
 LETTERS = {"latin": "abcdefgh", "greek": "αβγδεζηθ", "chinese": "天地玄黃宇宙洪🙂"}
 
 
-def divided(documents, fraction=None, val=(), **rules):
+def divided(documents, fraction=None, val=()):
     text = Joined()
     text.add([document] for document in documents)
-    division = divide(text, fraction, val, **rules)
+    division = divide(text, fraction, val)
     return text.passages(0, text.size), division
 
 

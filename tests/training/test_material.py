@@ -187,13 +187,6 @@ def test_a_corpus_given_twice_over_is_the_same_material(text, tmp_path):
         assert "Removed 60,000 of 120,000 characters (50.0%)" in twice.notices[0].message
 
 
-def test_runs_from_before_repeats_were_removed_keep_their_text(text):
-    settings = Settings(text=text.replace("e ", "é ") * 2)
-    recorded = {key: value for key, value in sources_of(settings).items() if key != "column"}
-    assert read_material(settings, recorded).fingerprint().startswith("edbe371d6d9baf73")
-    assert read_material(settings, sources_of(settings)).repeated_chars == 60_000
-
-
 def test_the_lab_shows_what_training_holds_out(text, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     rows = "".join(json.dumps({"text": line}) + "\n" for line in text.split("\n") * 2)

@@ -22,7 +22,7 @@ def held_out_text(folder: Path) -> list[str]:
     try:
         origin = runs.load_notes(folder)[0]["origin"]
         if "-" not in origin["sources"]["paths"]:
-            material = read_material(Settings(**origin["sources"]), origin["sources"])
+            material = read_material(Settings(**origin["sources"]))
             if material.fingerprint() == origin["fingerprint"]:
                 return material.held_out
     except TokenglassError:

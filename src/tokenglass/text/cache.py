@@ -14,9 +14,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar, cast
 
-import platformdirs
-
 from tokenglass.errors import TokenglassError
+from tokenglass.files import cache_folder
 
 Content = TypeVar("Content")
 
@@ -27,8 +26,7 @@ SUFFIXES = (".json", ".text", ".npy", ".draft")
 
 
 def folder() -> Path:
-    root = os.environ.get("TOKENGLASS_CACHE") or platformdirs.user_cache_path("tokenglass")
-    return Path(root).expanduser() / "corpora"
+    return cache_folder() / "corpora"
 
 
 def name_for(*causes: object, suffix: str) -> str:

@@ -27,16 +27,8 @@ class Division(NamedTuple):
         return [removed] * (self.repeated_chars > 0) + [shared] * (self.val_overlap > 0)
 
 
-def divide(
-    text: Joined,
-    fraction: float | None = None,
-    val: Sequence[str] = (),
-    first_rules: bool = False,
-) -> Division:
-    """Leaves only the training part in `text`. With `val`, nothing else is held out.
-
-    The `first_rules` are those of runs made before repeats were removed, which must still resume.
-    """
+def divide(text: Joined, fraction: float | None = None, val: Sequence[str] = ()) -> Division:
+    """Leaves only the training part in `text`. With `val`, nothing else is held out."""
     from tokenglass.text.repeats import RepeatFinder  # Numba is slow to import
 
     size, characters = text.size, text.characters([(0, text.size)])
@@ -45,14 +37,13 @@ def divide(
     repeats = finder.within(0, size)
     shared = text.characters(finder.shared_with(size, text.size)) if val else 0
     del finder
-    repeats = [] if first_rules else repeats
     repeated = text.characters(repeats)
     text.truncate(size)
     text.cut_out(repeats)
     if val:
         return Division(list(val), characters, repeated, shared / sum(map(len, val)))
 
-    spans = held_out_spans(text, fraction, first_rules)
+    spans = held_out_spans(text, fraction)
     held_out = [passage for span in spans for passage in text.passages(*span)]
     text.cut_out(spans)
     return Division(held_out, characters, repeated, 0.0)

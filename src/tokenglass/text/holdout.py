@@ -16,11 +16,8 @@ SHORTEST_PASSAGE = 1_000
 PASSAGES, MOST_PASSAGES = 16, 100  # a larger corpus is more varied, and gets one for each million
 
 
-def held_out_spans(text: Joined, fraction: float | None, first_rules: bool = False) -> list[Span]:
-    """Passages that are spread evenly, to stand for the whole.
-
-    By the `first_rules` there are never more than 16, and the ends of documents are ignored.
-    """
+def held_out_spans(text: Joined, fraction: float | None) -> list[Span]:
+    """Passages that are spread evenly, to stand for the whole."""
     ruler = _Ruler(text)
     require(
         ruler.length >= SHORTEST,
@@ -31,14 +28,14 @@ def held_out_spans(text: Joined, fraction: float | None, first_rules: bool = Fal
         fraction = min(DEFAULT_FRACTION, DEFAULT_MOST / ruler.length)
     require(0 < fraction < 1, f"--val-fraction is {fraction}: use a number between 0 and 1.")
 
-    most = PASSAGES if first_rules else np.clip(ruler.length // 10**6, PASSAGES, MOST_PASSAGES)
+    most = np.clip(ruler.length // 10**6, PASSAGES, MOST_PASSAGES)
     passages = int(np.clip(fraction * ruler.length // SHORTEST_PASSAGE, 1, most))
     stride = ruler.length / passages
     slack = int(stride * min(fraction, 1 - fraction) / 8)
 
     def cut_near(mark: int) -> int:
         low, high = ruler.place(mark - slack), ruler.place(mark + slack)
-        if not first_rules and SEPARATOR in (near := text.read(low, high)):
+        if SEPARATOR in (near := text.read(low, high)):
             ends = low + 1 + np.flatnonzero(np.frombuffer(near, np.uint8) == SEPARATOR[0])
             return int(ends[np.abs(ends - ruler.place(mark)).argmin()])
         return ruler.place(mark - slack + _break_near("".join(text.passages(low, high)), slack))

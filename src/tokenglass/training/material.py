@@ -62,21 +62,19 @@ class Material:
         return corpus_tokens(self.training, self.digest, tokenizer)
 
 
-def read_material(settings: Settings, recorded: dict[str, Any] | None = None) -> Material:
-    """For a run that exists, `recorded` is what `sources_of` gave, which tells its rules."""
-    first_rules = recorded is not None and "column" not in recorded
+def read_material(settings: Settings) -> Material:
     sources = find_sources(settings.paths) if settings.text is None else []
     val = [] if settings.val is None else find_sources([settings.val])
     reader = Reader(settings.encoding, settings.column)
 
     stamps = [[file.stamp for source in part for file in source.files] for part in (sources, val)]
-    choices = settings.encoding, settings.column, settings.val_fraction, first_rules
+    choices = settings.encoding, settings.column, settings.val_fraction
     can_tell_change = bool(sources) and all(map(all, stamps))
     name = cache.name_for(stamps, choices, suffix=".json") if can_tell_change else None
 
     material = cache.fetch(name, lambda file: _recalled(file, reader)) if name else None
     if material is None:
-        material = _prepared(settings, reader, sources, val, first_rules)
+        material = _prepared(settings, reader, sources, val)
         if name and material.training.is_on_disk:
             _record(name, material, reader)
     material.notices[:0] = reader.notices(sources + val) + material.division.notices()
@@ -84,7 +82,7 @@ def read_material(settings: Settings, recorded: dict[str, Any] | None = None) ->
 
 
 def _prepared(
-    settings: Settings, reader: Reader, sources: list[Source], val: list[Source], first_rules: bool
+    settings: Settings, reader: Reader, sources: list[Source], val: list[Source]
 ) -> Material:
     if settings.text is not None:
         require(isinstance(settings.text, str), "text= takes a str: give files as paths instead.")
@@ -94,7 +92,7 @@ def _prepared(
         text = Joined()
         given = reader.documents(sources) if settings.text is None else [[tidy(settings.text)]]
         text.add(given, draft.open)
-        division = divide(text, settings.val_fraction, val_documents, first_rules)
+        division = divide(text, settings.val_fraction, val_documents)
 
         size, digest = 0, hashlib.sha256()
         for block in text.blocks(0, text.size):

@@ -85,7 +85,7 @@ def _same_material(run: Path, settings: Settings, origin: dict[str, Any]) -> Mat
         "-" not in sources["paths"] or settings.paths,
         f"The text of {run} came from standard input or from text=: give it again.",
     )
-    material = read_material(replace(settings, **sources), origin["sources"])
+    material = read_material(replace(settings, **sources))
     require(
         material.fingerprint() == origin["fingerprint"],
         f"This text is not the one that {run} was learning: give that text, or start a new run "
