@@ -36,7 +36,7 @@ def plain_logits(weights, ids, without):
         return (x - x.mean(-1, keepdims=True)) / np.sqrt(x.var(-1, keepdims=True) + 1e-5)
 
     weights, kept = jax.device_get(weights), without != "residual"
-    x, patterns = weights["embed"][ids] + weights["pos_embed"][: len(ids)], []
+    x, patterns = norm(weights["embed"][ids] + weights["pos_embed"][: len(ids)]), []
     for block in weights["blocks"]:
         attn, mlp = block["attn"], block["mlp"]
         q, k, v = (

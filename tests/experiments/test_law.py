@@ -89,6 +89,7 @@ def test_runs_that_cannot_settle_a_law_get_none(table, complaint):
 def test_repeated_text_is_named():
     law = tg.scaling_fit([run | {"passes": run["tokens"] / 1e10} for run in runs()])
     assert "10 of the 25 runs read their text more than 4 times" in law.notes[0]
+    assert f"would read this text {law.best.tokens / 1e10:.0f} times" in law.notes[1]
 
 
 def test_a_spreadsheet_gives_the_same_law_without_jax(law, tmp_path):

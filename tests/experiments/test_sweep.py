@@ -68,11 +68,15 @@ def test_a_sweep_keeps_its_budget_and_a_larger_one_adds_to_it(world, run):
     assert [(int(row["params"]), int(row["tokens"])) for row in rows] == world.trained
     assert all(int(r["compute"]) == 6 * int(r["params"]) * int(r["tokens"]) for r in rows)
 
-    longer = tg.scaling_run(seconds=900)
+    assert tg.scaling_check(first["out"]).checks
+    world.trained.pop()
+    longer = tg.scaling_run(out=first["out"], seconds=900)
+    assert not longer.checks
     assert table(longer.out)[: len(rows)] == rows
     assert len(set(world.trained)) == len(world.trained) == len(longer.runs) > len(rows)
     assert "text is used up" in longer.notes[-1]
     assert max(one.passes for one in longer.runs) <= 4
+    assert tg.scaling_run(seconds=20).runs == longer.runs
     assert longer.law.alpha == tg.scaling_fit(longer.out).alpha == pytest.approx(0.5, abs=0.01)
 
 

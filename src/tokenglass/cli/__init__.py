@@ -1,5 +1,6 @@
 """The command line. A command imports its machinery only when it runs, so that help is instant."""
 
+import errno
 import os
 import sys
 
@@ -20,7 +21,7 @@ from tokenglass.cli import (
     train,
     vectors,
 )
-from tokenglass.cli.output import fail
+from tokenglass.cli.output import fail, prepare_streams
 from tokenglass.cli.process import collect_garbage_seldom
 from tokenglass.errors import TokenglassError
 
@@ -46,8 +47,7 @@ app.add_typer(scaling.app, name="scaling")
 
 def main() -> None:
     collect_garbage_seldom()
-    for stream in (sys.stdout, sys.stderr):  # a console that lacks a character shows its escape
-        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    prepare_streams()
     try:
         status = app(sys.argv[1:] or ["--help"], "tokenglass", standalone_mode=False)
         sys.stdout.flush()
@@ -59,6 +59,8 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         status = 1
     except OSError as error:
+        if os.name == "nt" and error.errno == errno.EINVAL and not error.filename:
+            os._exit(1)  # how Windows tells of a closed pipe
         place = error.filename2 or error.filename or "a file"
         fail(
             f"Cannot use {place} ({error.strerror or error}): check the path, its permissions and "

@@ -107,7 +107,7 @@ def check(
 ) -> None:
     """Predict a run larger than any in a sweep, then train it and compare.
 
-    It takes about two thirds as long as the sweep did, and stays out of the table and the fit.
+    It takes about half as long as the sweep did, and stays out of the table and the fit.
 
     Example: tokenglass scaling check sweep.csv
     """

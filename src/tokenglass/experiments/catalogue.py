@@ -11,10 +11,9 @@ Choices = dict[str, Any]
 BASELINE: Choices = {
     "steps": 600, "layers": 2, "heads": 4, "width": 64, "context": 64, "batch": 8, "merges": 300,
     "learning_rate": 0.004, "warmup": 0.05, "positions": "learned", "norm_place": "before",
-    "embed_norm": False, "without": None,
+    "without": None,
 }  # fmt: skip
-# Embeddings start at the size of a block's output, as they did in the first transformers.
-DEEP: Choices = {"steps": 250, "layers": 6, "width": 48, "embed_norm": True}
+DEEP: Choices = {"steps": 250, "layers": 6, "width": 48}
 
 
 class Experiment(NamedTuple):

@@ -14,8 +14,8 @@ from tokenglass.model.probes import no_probe
 from tokenglass.model.weights import Weights
 from tokenglass.results.comparison import Trial
 from tokenglass.results.inference import bits
+from tokenglass.training.plan import require_room
 from tokenglass.training.recipe import Recipe
-from tokenglass.training.step import require_room
 
 
 class Entrant:
@@ -65,10 +65,11 @@ def _design(choices: Choices, vocab_size: int) -> Design:
         width % heads == 0,
         f"A width of {width} cannot be divided among {heads} heads: choose another --width.",
     )
-    switches = {name: choices[name] for name in ("positions", "norm_place", "embed_norm")}
+    switches = {name: choices[name] for name in ("positions", "norm_place")}
+    # The first transformers also scaled embeddings up, or the first block's output drowns them.
     config = Config(
         vocab_size, context, choices["layers"], width, heads, heads, width // heads, 4 * width,
-        mlp="relu", tied=False, **switches,
+        mlp="relu", tied=False, embed_norm=True, **switches,
     )  # fmt: skip
     warmup = round(choices["warmup"] * choices["steps"])
     recipe = Recipe(

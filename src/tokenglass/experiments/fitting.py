@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from tokenglass.errors import TokenglassError, require
-from tokenglass.experiments.law import fit_law
+from tokenglass.experiments.law import FRESH_PASSES, fit_law
 from tokenglass.files import PathLike
 from tokenglass.results.scaling import Law, Run, compute_of, require_amounts
 from tokenglass.text.numerals import read_numbers
@@ -18,6 +18,7 @@ COLUMNS = {  # each with the other names that it goes by
 }
 REMEDY = "name the columns params, tokens and loss"
 AHEAD = 10  # with no budget given, the best split is for this many times the largest run
+FAR = 100  # times the largest run
 
 
 def scaling_fit(
@@ -38,12 +39,30 @@ def scaling_fit(
         runs = _runs(read_sheet(table, COLUMNS["loss"], REMEDY, encoding), str(table))
     else:
         runs = _runs(Sheet(dict(enumerate(map(dict, table), 1)), None), "the table")
-    law = with_best(fit_law(runs), compute)
-    return replace(law, prediction=law.predict(params, tokens)) if params and tokens else law
+    return foreseeing(fit_law(runs), compute, params, tokens)
 
 
-def with_best(law: Law, compute: float | None = None) -> Law:
-    return replace(law, best=law.split(compute or AHEAD * max(run.compute for run in law.runs)))
+def foreseeing(
+    law: Law, compute: float | None = None, params: float | None = None, tokens: float | None = None
+) -> Law:
+    """The law with its best split and its prediction, and a word on how far to trust them."""
+    largest = max(law.runs, key=lambda run: run.compute)
+    best = law.split(compute or min(max(AHEAD * largest.compute, 1), 1e50))
+    prediction = law.predict(params, tokens) if params and tokens else None
+    notes = list(law.notes)
+    for name, one in (("The best split", best), ("Your run", prediction)):
+        if one and one.reach > FAR:
+            notes.append(
+                f"{name} has {one.reach:,.3g} times the compute of the largest run. Its interval "
+                "assumes that the law holds that far, which these runs cannot show."
+            )
+        passes = (largest.passes or 0) * one.tokens / largest.tokens if one else 0
+        if passes > FRESH_PASSES:
+            notes.append(
+                f"{name} would read this text {passes:,.0f} times. Its loss is for new text of "
+                "the same kind: repeats would teach less."
+            )
+    return replace(law, best=best, prediction=prediction, notes=notes)
 
 
 def _runs(sheet: Sheet, name: str) -> list[Run]:

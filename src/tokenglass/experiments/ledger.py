@@ -11,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from tokenglass.errors import TokenglassError, require
 from tokenglass.experiments.law import FRESH_PASSES
-from tokenglass.files import require_new, write_text
+from tokenglass.files import require_new, require_writable, write_text
 from tokenglass.results.scaling import Run
 from tokenglass.text.tables import Record, format_table
 
@@ -101,6 +101,7 @@ def notes_of(table: Path) -> Path:
 
 @contextmanager
 def sole_use(table: Path) -> Iterator[None]:
+    require_writable(table)
     table.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(table.with_name(f".{table.name}.lock"), timeout=0)
     try:

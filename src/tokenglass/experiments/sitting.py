@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tokenglass.errors import TokenglassError, require
-from tokenglass.experiments.fitting import with_best
+from tokenglass.experiments.fitting import foreseeing
 from tokenglass.experiments.grid import SETTLED, Grid, Point
 from tokenglass.experiments.law import FRESH_PASSES, fit_law, shortfall
 from tokenglass.experiments.ledger import Ledger, as_run
@@ -99,15 +99,15 @@ class Sitting:
         law: Law | None = None
         runs = list(map(as_run, self.ledger.rows))
         try:
-            law = with_best(fit_law(runs))
+            law = foreseeing(fit_law(runs))
         except TokenglassError as refusal:
             notes = (str(refusal), *notes)
         if law and self.grid.least_tokens < 0.75 * SETTLED:
             notes = (UNSETTLED, *notes)
         checks = []
         for run in map(as_run, self.ledger.checks):
-            if law:
-                predicted = law.predict(run.params, run.tokens)
+            # A sweep that has since grown to reach a check is no longer tested by it.
+            if law and (predicted := law.predict(run.params, run.tokens)).reach > 1.25:
                 checks.append(Check(predicted, run, predicted.loss / run.loss - 1))
         return Sweep(str(self.table), runs, self.ledger.spent, finished, law, list(notes), checks)
 

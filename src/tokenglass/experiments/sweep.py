@@ -47,12 +47,12 @@ def scaling_run(
     choices = (stored.choices if stored else DEFAULTS) | given
     material = _read(settings, stored, on_event)
     fingerprint = material.fingerprint()
-    mark = hashlib.sha256(f"{fingerprint} {sorted(choices.items())}".encode()).hexdigest()[:6]
+    allowed = seconds or DEFAULT_SECONDS
+    new = Ledger(fingerprint, sources_of(settings), choices, shortest_run(allowed), allowed)
+    mark = hashlib.sha256(f"{fingerprint} {choices} {new.shortest}".encode()).hexdigest()[:6]
     table = _table(out or Path("sweeps", f"{name_of(settings)}-{mark}.csv"))
 
     with sole_use(table):
-        allowed = seconds or DEFAULT_SECONDS
-        new = Ledger(fingerprint, sources_of(settings), choices, shortest_run(allowed), allowed)
         ledger = Ledger.load(table) or new
         ledger.seconds = seconds or ledger.seconds
         sitting = Sitting(table, ledger, material, choices, on_event, began)
@@ -70,7 +70,7 @@ def scaling_check(
 ) -> Sweep:
     """Predicts a run with `times` the compute of a sweep's largest, and then trains it."""
     table = _table(table)
-    require(1 <= times <= 1000, f"--times is {times}: use a number from 1 to 1,000.")
+    require(1.5 <= times <= 1000, f"--times is {times}: use a number from 1.5 to 1,000.")
     require(
         notes_of(table).exists(),
         f"{table} has no {notes_of(table).name} beside it: give a table that `scaling run` wrote.",

@@ -17,8 +17,9 @@ from tokenglass.model.weights import Weights, initial_weights
 from tokenglass.text.tokenizer import Tokenizer
 from tokenglass.training.batches import Batches
 from tokenglass.training.material import Material
+from tokenglass.training.plan import require_room
 from tokenglass.training.recipe import Recipe
-from tokenglass.training.step import Step, initial_state, require_room
+from tokenglass.training.step import Step, initial_state
 
 Listener = Callable[[Any], object]  # hears of each event
 Fetch = Callable[[], Weights]

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import mimetypes
 import threading
 from collections.abc import AsyncIterator, Iterator
 from typing import Annotated, Any
@@ -27,6 +28,7 @@ def make_app(bench: Bench, token: str, ticket: str) -> Guard:
     """`ticket` buys the token once. Other users can read the command line of a browser."""
     app = FastAPI(openapi_url=None)
     tickets = [ticket]
+    mimetypes.add_type("text/javascript", ".js")  # Windows may call it text/plain
     for name, folder in assets.FOLDERS.items():
         app.mount(f"/{name}", StaticFiles(directory=folder))
 

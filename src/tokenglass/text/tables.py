@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from tokenglass.errors import TokenglassError, require
-from tokenglass.files import PathLike, require_new, write_text
+from tokenglass.files import PathLike, require_new_file, write_text
 from tokenglass.text.reader import read_text, tidy
 
 JSON_LINES = (".jsonl", ".ndjson")
@@ -164,7 +164,7 @@ def require_new_table(path: Path) -> None:
         path.suffix.lower() in TABLES,
         f"--out cannot write {path}: end the name in .csv, .tsv or .jsonl.",
     )
-    require_new(path)
+    require_new_file(path)
 
 
 def write_table(path: Path, rows: list[Record]) -> None:

@@ -3,14 +3,14 @@
 import math
 
 from tokenglass.results.comparison import Comparison
-from tokenglass.views.blocks import Note, Page, Table
+from tokenglass.views.blocks import Block, Note, Page, Table
 from tokenglass.views.registry import chart_of, page
 
 
 @page.register(Comparison)
 def comparison_page(comparison: Comparison) -> Page:
     notes = map(Note, comparison_notes(comparison))
-    blocks = [comparison_table(comparison), chart_of(comparison), *notes]
+    blocks: list[Block] = [comparison_table(comparison), chart_of(comparison), *notes]
     return Page(comparison.title, f"The claim: {comparison.claim}", blocks)
 
 

@@ -8,7 +8,6 @@ LEAD = (
     "Loss falls as a power of the model's size and of the tokens that it reads, towards a floor. "
     "For a given compute, a model can be too small or read too little: the best lies between."
 )
-FAR = 100  # times the largest run
 MEANINGS = {
     "E": "the floor",
     "A": "the cost of being small",
@@ -60,11 +59,6 @@ def scaling_notes(result: Law | Sweep) -> list[str]:
     if result.best and result.best.params_interval:
         low, high = map(amount, result.best.params_interval)
         notes[0] += f" The best split's size may lie anywhere from {low} to {high}."
-    if (reach := max(one.reach if one else 0 for one in (result.best, result.prediction))) > FAR:
-        notes.append(
-            f"A prediction here has {reach:,.3g} times the compute of the largest run. Its "
-            "interval assumes that the law holds that far, which these runs cannot show."
-        )
     return notes + result.notes
 
 

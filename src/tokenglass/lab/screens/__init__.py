@@ -2,6 +2,7 @@
 
 from tokenglass.lab.screens import (  # noqa: F401
     experiments,
+    frame,
     inside,
     play,
     surprise,

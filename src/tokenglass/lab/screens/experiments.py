@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal
 import vl_convert
 from pydantic import Field
 
-from tokenglass.errors import require
+from tokenglass.errors import TokenglassError
 from tokenglass.experiments.catalogue import BASELINE, EXPERIMENTS, Name
 from tokenglass.lab.bench import Bench
 from tokenglass.lab.jobs import Job
@@ -18,7 +18,7 @@ from tokenglass.results.comparison import Comparison, Working
 from tokenglass.results.scaling import Sweep
 from tokenglass.views import printing, registry
 from tokenglass.views.comparison import comparison_notes, comparison_table
-from tokenglass.views.look import Look
+from tokenglass.views.look import SANS, Look
 from tokenglass.views.scaling import scaling_notes, scaling_tables
 
 Subject = Name | Literal["scaling"]
@@ -58,8 +58,9 @@ def start_check(bench: Bench) -> None:
     from tokenglass.experiments.sweep import scaling_check
 
     sweep = bench.findings.get((bench.corpus.version, "scaling"))
-    require(sweep and sweep.law, "There is no law to check yet: let a sweep finish first.")
-    _start(bench, "scaling", partial(scaling_check, sweep.out))  # type: ignore[union-attr]
+    if not (sweep and sweep.law):
+        raise TokenglassError("There is no law to check yet: let a sweep finish first.")
+    _start(bench, "scaling", partial(scaling_check, sweep.out))
 
 
 def _start(bench: Bench, subject: Subject, run: Callable[..., Any]) -> None:
@@ -101,5 +102,7 @@ def findings(
     look = replace(Look.of(dark), width=width - AXIS_ROOM, ground="transparent")
     shown = {name: {"columns": one.columns, "rows": one.rows} for name, one in tables.items()}
     spec = printing.specification(registry.chart_of(result).draw, look)
+    key = {"color": look.muted, "fontSize": 12, "fontWeight": "normal", "font": SANS}
+    spec["title"] = key | {"text": spec["title"]["subtitle"]}  # the panel has the heading
     chart = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
     return facts | {"tables": shown, "notes": notes, "chart": chart}

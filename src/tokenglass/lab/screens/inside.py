@@ -7,7 +7,7 @@ import numpy as np
 from jaxtyping import Float
 from pydantic import NonNegativeInt
 
-from tokenglass.inspection.prompt import candidates, read_prompt, token_text
+from tokenglass.inspection.prompt import candidates, read_prompt
 from tokenglass.inspection.stream import contrast
 from tokenglass.inspection.tour import Tour, compile_tour
 from tokenglass.inspection.tracing import Activations
@@ -114,13 +114,13 @@ def guesses(
         logits = taken.read_out(position)["logits"][-1]
         return np.exp(logits - _log_total(logits))
 
-    before = odds(())
+    before, name = odds(()), edition.core.tokenizer.token_text
     now = odds(off) if off else before
     ids = {int(now.argmax())}
     for token in np.argsort(-before)[:5].tolist():
         ids |= {token} if len(ids) < 5 else set()
     return [
-        {"text": token_text(edition.core, id), "probability": now[id], "before": before[id]}
+        {"text": name(id), "probability": now[id], "before": before[id]}
         for id in sorted(ids, key=lambda id: -before[id])
     ]
 

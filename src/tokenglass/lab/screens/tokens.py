@@ -6,7 +6,6 @@ from pydantic import Field
 
 from tokenglass.lab.bench import Bench
 from tokenglass.lab.questions import Answer, question
-from tokenglass.results.labels import piece_text
 from tokenglass.results.tokens import MergeTree
 from tokenglass.text.tokenizer import Tokenizer
 from tokenglass.text.vocabulary import Vocabulary
@@ -21,7 +20,7 @@ def history(bench: Bench, model: str | None, merges: Merges = 0) -> Answer | Non
     if not isinstance(tokenizer, Tokenizer):
         return None  # another project's tokenizer comes without its counts
     return {
-        "pairs": [[piece_text(tokenizer.piece(t)) for t in one.pair] for one in tokenizer.merges],
+        "pairs": [[tokenizer.token_text(t) for t in one.pair] for one in tokenizer.merges],
         "texts": [merge.text for merge in tokenizer.merges],
         "counts": tokenizer.counts,
         "ratios": tokenizer.ratios,
@@ -35,7 +34,7 @@ def trees(bench: Bench, model: str | None, text: str, merges: Merges = 0) -> lis
     if isinstance(tokenizer, Tokenizer):
         return tokenizer.explain(text).trees
     return [
-        MergeTree(token.id, piece_text(token.bytes), token.bytes, None, None, [])
+        MergeTree(token.id, tokenizer.token_text(token.id), token.bytes, None, None, [])
         for token in tokenizer.split(text).tokens
     ]
 

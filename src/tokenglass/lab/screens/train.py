@@ -13,7 +13,7 @@ from tokenglass.lab.questions import Answer, question
 from tokenglass.model.weights import count_weights
 from tokenglass.results.base import Notice
 from tokenglass.results.step import OpenedStep
-from tokenglass.results.training import Stepped, Training
+from tokenglass.results.training import Stepped
 from tokenglass.store.run import unused_run
 from tokenglass.training.lesson import compile_step, open_step
 from tokenglass.training.settings import Preset, Settings
@@ -83,8 +83,8 @@ def _thinned(curve: list[Any]) -> list[Any]:
 
 @question
 def record(bench: Bench, model: str) -> Answer | None:
-    training: Training | None = bench.shelf.record(model)
-    return training and training.to_json() | {"run": model}  # type: ignore[return-value]
+    training = bench.shelf.record(model)
+    return training.to_json() | {"run": model} if training else None
 
 
 @question

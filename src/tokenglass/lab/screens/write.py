@@ -10,7 +10,7 @@ from pydantic import Field, NonNegativeInt
 from tokenglass.errors import require
 from tokenglass.inference.decoding import Decoder
 from tokenglass.inference.sampling import Sampler
-from tokenglass.inspection.prompt import candidates, token_text
+from tokenglass.inspection.prompt import candidates
 from tokenglass.inspection.tour import Tour
 from tokenglass.lab.bench import Bench
 from tokenglass.lab.questions import Answer, question, stop_if_abandoned
@@ -46,7 +46,7 @@ def write(
 
     def spelled(token: int, reads: int) -> Answer:
         completed = characters.decode(tokenizer.piece(token))
-        return {"id": token, "name": token_text(core, token), "text": completed, "reads": reads}
+        return {"id": token, "name": tokenizer.token_text(token), "text": completed, "reads": reads}
 
     def events() -> Iterator[Answer]:
         ids = [*prompt, *kept]

@@ -18,22 +18,24 @@ DASHES = [[1, 0], [6, 2], [2, 2], [8, 2, 2, 2]]  # so that colour is not all tha
 def comparison_chart(comparison: Comparison, look: Look) -> alt.ConcatChart:
     first, steps = comparison.variants[0].trials[0], comparison.steps
     names = [variant.name for variant in comparison.variants]
-    colours = [look.accent, look.warm, look.ink, look.muted]
+    colours = [look.accent, look.warm, look.ink, look.diverging[1]]
 
     def bands(of: Callable[[Trial], list[float]], at: Sequence[int], x: alt.X, y: alt.Y) -> Panel:
         rows = chart_from(
-            {"variant": variant.name, "x": place}
+            {"variant": variant.name, "tint": tint, "x": place}
             | {"y": np.mean(values), "low": np.min(values), "high": np.max(values)}
-            for variant in comparison.variants
+            for variant, tint in zip(comparison.variants, colours, strict=False)
             for place, *values in zip(at, *map(of, variant.trials), strict=True)
         )
-        legend = alt.Legend(title=None, symbolSize=500, columns=2 if look.narrow else 4)
+        columns = 2 if look.narrow else 4
+        legend = alt.Legend(title=None, symbolSize=500, symbolType="stroke", columns=columns)
         colour = alt.Color("variant:N", legend=legend).scale(domain=names, range=colours)
         dash = alt.StrokeDash("variant:N", legend=legend).scale(domain=names, range=DASHES)
-        fill = alt.Fill("variant:N", legend=None).scale(domain=names, range=colours)
+        fill = alt.Fill("tint:N", scale=None)
         band = rows.mark_area(opacity=0.18, aria=False, clip=True)
         line = rows.mark_line(strokeWidth=1.8, clip=True).encode(x, y, colour, dash)
-        return band.encode(x, alt.Y("low:Q", title=None), alt.Y2("high:Q"), fill) + line
+        low = alt.Y("low:Q", title=y["title"])
+        return band.encode(x, low, alt.Y2("high:Q"), fill, detail="variant:N") + line
 
     # All start from knowing nothing, and that first point would flatten the rest.
     trials = [trial for variant in comparison.variants for trial in variant.trials]

@@ -109,7 +109,7 @@ def _budgets(runs: list[Run]) -> dict[float, list[Run]]:
     apart = max(np.log(1.5), np.ptp(logs) / (2 * MOST_BUDGETS))
     centres = np.unique(logs.round(2))
     crowds = np.array([(np.abs(logs - centre) < np.log(NEAR)).sum() for centre in centres])
-    budgets = {}
+    budgets: dict[float, list[Run]] = {}
     while crowds.any() and len(budgets) < MOST_BUDGETS:
         centre = centres[crowds.argmax()]
         near = np.flatnonzero(np.abs(logs - centre) < np.log(NEAR))
