@@ -10,23 +10,24 @@ import pytest
 from huggingface_hub import constants
 
 import tokenglass as tg
-from tokenglass.training.settings import SHAPE, Settings
+from tokenglass.training.settings import Settings
 
-# All runs share one shape where they can, so that it is compiled once.
-SMALL = dict(merges=400, layers=2, heads=2, width=16, context=32, batch=2)
+# All runs share one shape, so that it is compiled once.
+SHAPE = dict(merges=600, layers=2, heads=2, kv_heads=None, width=16)
+BATCH = dict(context=32, batch=2)
 STEPS = 2
 MODELS = ["runs/stories", "runs/book", "openai-community/gpt2", "HuggingFaceTB/SmolLM2-135M"]
 
 
 def shrink(settings):
-    """Every command and call that trains passes through Settings, so budgets are cut there."""
+    """However training is asked for, it passes through Settings, so budgets are cut there."""
     changes = {}
     if settings.seconds or settings.steps or not settings.resume:
         changes = dict(seconds=None, steps=STEPS)
-    if not (settings.resume or settings.from_ or settings.chars or settings.given(*SHAPE)):
-        changes |= SMALL
-    if settings.from_:
-        changes |= dict(context=SMALL["context"], batch=SMALL["batch"])
+    if not settings.resume:
+        changes |= BATCH if settings.from_ else BATCH | SHAPE
+        changes |= dict(merges=None) if settings.chars else {}
+    changes |= dict(accumulate=2) if settings.accumulate else {}
     vars(settings).update(changes)
 
 
