@@ -121,7 +121,7 @@ def encoding(data: Path) -> None:
         ),
         "tokenizers": lambda: speed(library.encode_batch_fast, unseen),
     }
-    compare("Encoding 30 MB never seen", in_turn(fast, 9) | in_turn(slow, 1), "MB/s")
+    compare("Encoding 30 MB never seen", in_turn(fast, 25) | in_turn(slow, 1), "MB/s")
 
 
 ROWS: dict[str, Callable[[Path], None]] = {"bpe": growing, "encoding": encoding}

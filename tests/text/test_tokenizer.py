@@ -107,6 +107,16 @@ def test_long_words_that_begin_alike_stay_apart():
     assert dict(zip(spelled, counted.counts, strict=True)) == {w.encode(): 3 for w in words}
 
 
+@pytest.mark.parametrize("batch", [50, 10**6])
+def test_a_text_of_nothing_but_new_words(batch, mixed, library, monkeypatch):
+    monkeypatch.setattr(shares, "BATCH", batch)
+    words = [f" {7**power % 10 ** (4 + power % 30)}" for power in range(3000)] + ["\0" * 16]
+    counted = count_words(words)
+    spelled = [bytes(counted.spelling[start:end]) for start, end in pairwise(counted.bounds)]
+    assert dict(zip(spelled, counted.counts, strict=True)) == Counter(map(str.encode, words))
+    assert mixed.encode("".join(words)).tolist() == library.encode("".join(words)).ids
+
+
 def test_batches_and_cores_change_nothing(mixed, library, text, monkeypatch):
     texts = [text[:9000], "", MIXED * 40, "x" * 900, text[9000:30_000]]
     alone = Tokenizer.train(texts, merges=200)

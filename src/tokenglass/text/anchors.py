@@ -20,7 +20,9 @@ Anchors = Int[np.ndarray, "anchor 3"]  # its place, its hash, and its document's
 
 def passage_anchors(data: Bytes, window: int) -> Anchors:
     """At least one in any `HASHED + window - 1` bytes."""
-    hashes, places = np.empty((2, max(0, len(data) - HASHED + 1)), np.int64)
+    if len(data) < HASHED:
+        return np.empty((0, 3), np.int64)
+    hashes, places = np.empty((2, len(data) - HASHED + 1), np.int64)
     places = places[: _winnow(data, window, hashes, places)]
     return np.stack([places, hashes[places], np.zeros_like(places)], axis=1)
 
@@ -36,10 +38,10 @@ def document_anchors(data: Bytes, begins_one: bool, shortest: int, longest: int)
 
 
 @inline_kernel
-def _hash(data: Bytes) -> int:
+def _hash(data: Bytes, start: int, end: int) -> int:
     digest = 0
-    for byte in data:
-        digest = (digest + byte) * FACTOR
+    for at in range(start, end):
+        digest = (digest + data[at]) * FACTOR
     return digest
 
 
@@ -47,12 +49,12 @@ def _hash(data: Bytes) -> int:
 def _hash_documents(data: Bytes, anchors: Anchors) -> None:
     for index in range(len(anchors)):
         place, length = anchors[index, 0], anchors[index, 2]
-        anchors[index, 1] = _hash(data[place : place + length])
+        anchors[index, 1] = _hash(data, place, place + length)
 
 
 @bare_kernel
 def _winnow(data: Bytes, window: int, hashes: np.ndarray, places: np.ndarray) -> int:
-    digest, least, found = _hash(data[: HASHED - 1]), 0, 0
+    digest, least, found = _hash(data, 0, HASHED - 1), 0, 0
     for at in range(len(hashes)):
         hashes[at] = digest = (digest + data[at + HASHED - 1]) * FACTOR
         digest -= data[at] * np.int64(FADED)

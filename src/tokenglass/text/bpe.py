@@ -4,15 +4,15 @@ Each distinct word is handled once, weighted by its count. Each pair keeps a lis
 where it stands, so a merge touches those places alone and corrects the counts beside them.
 """
 
-import heapq
 from typing import NamedTuple
 
 import numpy as np
 from jaxtyping import Int
 
+from tokenglass.text.ballot import IDS, PAIR, VOTES, Ballot, rise, sink
 from tokenglass.text.counting import Words
-from tokenglass.text.kernels import NONE, bare_kernel, empty_table, inline_kernel, kernel
-from tokenglass.text.merging import Merges, encode_words, slot_of
+from tokenglass.text.kernels import NONE, bare_kernel, empty_table, inline_kernel
+from tokenglass.text.merging import Merges, encode_words, pair_of, slot_of
 from tokenglass.text.tokenizer_json import FIRST_MERGED
 
 
@@ -29,8 +29,7 @@ class Cells(NamedTuple):
 class Tally(NamedTuple):
     """Every pair seen so far, numbered in order of appearance, with a linked list of its places."""
 
-    left: np.ndarray
-    right: np.ndarray
+    ids: np.ndarray  # its two tokens, as `pair_of` joins them
     occurs: np.ndarray
     first: np.ndarray  # the ends of the pair's list
     last: np.ndarray
@@ -45,11 +44,13 @@ class Tally(NamedTuple):
 def elect(words: Words, known: Merges, merges: int) -> Int[np.ndarray, "merge 4"]:
     """Up to `merges` merges that follow `known`: left, right, count, and the tokens then left."""
     cells = _cells(words, known)
-    first_token, merges = FIRST_MERGED + len(known.left), min(merges, len(cells.token))
+    first_token, merges = FIRST_MERGED + known.size, min(merges, len(cells.token))
     tally = _empty_tally(len(cells.token), first_token + merges)
     table = empty_table(min(len(cells.token), first_token**2))
-    _count_all(cells, tally, Merges(tally.left, tally.right, table))
-    return _elect(cells, tally, first_token, merges, int(cells.weight.sum()))
+    ballot, history = np.empty((len(tally.ids), 3), np.int64), np.empty((merges, 4), np.int64)
+    history = history[: _elect(cells, tally, table, ballot, first_token, history)]
+    history[:, 3] = cells.weight.sum() - history[:, 3].cumsum()
+    return history
 
 
 def _cells(words: Words, known: Merges) -> Cells:
@@ -66,51 +67,53 @@ def _empty_tally(cells: int, vocab_size: int) -> Tally:
         return np.empty(3 * cells, dtype)  # a pair in each cell, and two more when it is swallowed
 
     return Tally(
-        left=room(), right=room(), occurs=room(np.int64), first=room(), last=room(),
+        ids=room(np.int64), occurs=room(np.int64), first=room(), last=room(),
         place_cell=room(), place_next=room(), used=np.zeros(2, np.int64),
         by_left=np.full(vocab_size, NONE), by_right=np.full(vocab_size, NONE),
     )  # fmt: skip
 
 
-@bare_kernel
-def _count_all(cells: Cells, tally: Tally, seen: Merges) -> None:
+@inline_kernel
+def _count_all(cells: Cells, tally: Tally, table: np.ndarray) -> None:
     for cell in range(len(cells.token)):
         if cells.after[cell] != NONE:
-            slot = slot_of(seen, cells.token[cell], cells.token[cell + 1])
-            seen.table[slot] = _count(cells, tally, np.int32(cell), seen.table[slot])
+            slot = slot_of(table, tally.ids, pair_of(cells.token[cell], cells.token[cell + 1]))
+            table[slot] = _count(cells, tally, np.int32(cell), table[slot])
 
 
-@kernel
+@bare_kernel
 def _elect(
-    cells: Cells, tally: Tally, first_token: int, merges: int, tokens: int
-) -> Int[np.ndarray, "merge 4"]:
-    history = np.empty((merges, 4), np.int64)
-    ballot = [_standing(tally, 0) for _ in range(0)]  # an empty list, of a type that Numba knows
+    cells: Cells,
+    tally: Tally,
+    table: np.ndarray,
+    ballot: Ballot,
+    first_token: int,
+    history: np.ndarray,
+) -> int:
+    """Notes each merge's left, right, count and tokens saved. Returns how many it made."""
+    _count_all(cells, tally, table)
     made = entered = 0
-    while made < merges:
+    while made < len(history) and tally.used[0] > 0:
         for pair in range(entered, tally.used[0]):
-            heapq.heappush(ballot, _standing(tally, pair))
-        entered = tally.used[0]
-        if not ballot:
+            ballot[pair, VOTES], ballot[pair, PAIR] = tally.occurs[pair], pair
+            ballot[pair, IDS] = tally.ids[pair]
+            rise(ballot, pair)
+        entered, pair = tally.used[0], ballot[0, PAIR]
+        count = tally.occurs[pair]
+        if count < ballot[0, VOTES]:  # counts only fall, so a stale row is put right when met
+            ballot[0, VOTES] = count
+            sink(ballot, entered)
+        elif count == 0:
             break
-        claimed, left, right, pair = heapq.heappop(ballot)
-        if tally.occurs[pair] == -claimed > 0:
-            tokens -= _merge(cells, tally, pair, first_token + made)
-            history[made, 0], history[made, 1] = left, right
-            history[made, 2], history[made, 3] = -claimed, tokens
+        else:
+            history[made, 0], history[made, 1] = tally.ids[pair] >> 32, tally.ids[pair] & 0xFFFFFFFF
+            history[made, 2] = count
+            history[made, 3] = _merge(cells, tally, pair, first_token + made)
             made += 1
-        elif tally.occurs[pair] > 0:  # counts only fall, so a stale entry is put right when met
-            heapq.heappush(ballot, _standing(tally, pair))
-    return history[:made]
+    return made
 
 
-@bare_kernel
-def _standing(tally: Tally, pair: int) -> tuple[int, int, int, int]:
-    """Sorts the commonest pair first. Of equals, the one with the lowest ids wins."""
-    return -tally.occurs[pair], tally.left[pair], tally.right[pair], pair
-
-
-@bare_kernel
+@inline_kernel
 def _merge(cells: Cells, tally: Tally, pair: int, token: int) -> int:
     """Fuses `pair` into `token` wherever it stands. Returns how many tokens that saves."""
     born = tally.used[0]
@@ -150,7 +153,7 @@ def _count(cells: Cells, tally: Tally, cell: np.int32, pair: np.int32) -> np.int
     if pair == NONE:
         pair = np.int32(tally.used[0])
         tally.used[0] += 1
-        tally.left[pair], tally.right[pair] = cells.token[cell], cells.token[cells.after[cell]]
+        tally.ids[pair] = pair_of(cells.token[cell], cells.token[cells.after[cell]])
         tally.occurs[pair], tally.first[pair] = 0, place
     else:
         tally.place_next[tally.last[pair]] = place

@@ -1,15 +1,15 @@
 """Encodes texts: each distinct word is merged once, and its tokens copied to where it stands."""
 
+from collections import deque
 from collections.abc import Sequence
+from functools import partial
 from itertools import chain, islice, pairwise
 
 import numpy as np
 
 from tokenglass.text import shares
-from tokenglass.text.kernels import (
-    bare_kernel,
-)
-from tokenglass.text.lexicon import Lexicon, Numbers, with_room
+from tokenglass.text.kernels import ONE, bare_kernel
+from tokenglass.text.lexicon import Lexicon, Numbers
 from tokenglass.text.merging import Merges, encode_words
 from tokenglass.text.pattern import cut_between_words
 from tokenglass.text.tokenizer_json import START_ID
@@ -20,43 +20,29 @@ USUAL = 4  # few words have more tokens
 
 
 def encode(texts: Sequence[str], merges: Merges) -> list[Ids]:
-    def encode_share(batches: Sequence[list[str]]) -> list[Ids]:
-        encoder = _Encoder(merges)
-        return [ids for batch in batches for ids in encoder.encode(batch)]
-
     parts = [list(cut_between_words(text, shares.BATCH)) for text in texts]
-    encoded = chain(*shares.in_shares(encode_share, chain(*parts)))
+    encoded = chain(*shares.in_shares(partial(_encode_share, merges), chain(*parts)))
     return [
         np.concatenate(list(islice(encoded, len(some)))) if len(some) > 1 else next(encoded)
         for some in parts
     ]
 
 
-class _Encoder:
-    """Remembers the tokens of every word that it has met."""
-
-    def __init__(self, merges: Merges) -> None:
-        self.merges, self.lexicon = merges, Lexicon()
-        self.tokens, self.bounds = np.zeros(0, np.int32), np.zeros(1, np.uint32)
-
-    def encode(self, texts: list[str]) -> list[Ids]:
-        known = self.lexicon.size
-        data, bounds = split_words(texts)
-        numbers = self.lexicon.number(data, bounds)
-        self._learn(known, self.lexicon.size)
-        ids, ends = np.empty(len(data) + USUAL, np.int32), np.zeros(len(texts) + 1, np.int64)
-        _spell(self.tokens, _fours(self.tokens), self.bounds, numbers, ids, _fours(ids), ends)
+def _encode_share(merges: Merges, batches: Sequence[list[str]]) -> list[Ids]:
+    """Each step is finished before the next begins, so that its tables stay in the CPU's cache."""
+    lexicon, numbered, encoded = Lexicon(), deque[tuple[Numbers, int, int]](), []
+    for batch in batches:
+        data, words = split_words(batch)
+        numbered.append((lexicon.number(data, words), len(data), len(batch)))
+    tokens, bounds = encode_words(lexicon.spelling, lexicon.bounds[: lexicon.size + 1], merges)
+    tokens = np.pad(tokens, (0, USUAL))
+    while numbered:  # the ids take over the memory of the numbers
+        numbers, size, texts = numbered.popleft()
+        ids, ends = np.empty(size + USUAL, np.int32), np.zeros(texts + 1, np.int64)
+        _spell(tokens, _fours(tokens), bounds, numbers, ids, _fours(ids), ends)
         ids = ids[: ends[-1]].copy()
-        return [ids[start : end - 1] for start, end in pairwise(ends.tolist())]
-
-    def _learn(self, first: int, last: int) -> None:
-        new = self.lexicon.bounds[first : last + 1]
-        tokens, bounds = encode_words(self.lexicon.spelling, new, self.merges)
-        used = int(self.bounds[first])
-        self.tokens = with_room(self.tokens, used + len(tokens) + USUAL)
-        self.bounds = with_room(self.bounds, last + 1)
-        self.tokens[used : used + len(tokens)] = tokens
-        self.bounds[first : last + 1] = used + bounds
+        encoded += [ids[start : end - 1] for start, end in pairwise(ends.tolist())]
+    return encoded
 
 
 def _fours(ids: Ids) -> np.ndarray:
@@ -79,7 +65,7 @@ def _spell(
     for occurrence in range(len(numbers)):
         word = numbers[occurrence]
         first = bounds[word]
-        count = bounds[word + np.uint32(1)] - first
+        count = bounds[word + ONE] - first
         # Copying too many is quicker than a loop of a length that the CPU cannot foresee.
         id_fours[written] = token_fours[first]
         if count > USUAL:

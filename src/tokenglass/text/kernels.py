@@ -4,29 +4,29 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import njit
-
-Decorator = Callable[[Callable[..., Any]], Any]
+from numba import extending, njit
 
 
-def _compiler(**options: Any) -> Decorator:
-    """Compiled code is kept on disk after its first use, and free to run beside other threads."""
+def bare_kernel(loop: Callable[..., Any]) -> Any:
+    """A loop that allocates nothing. Without reference counts on its arrays it runs much faster.
 
-    def compile_loop(loop: Callable[..., Any]) -> Any:
-        try:
-            return njit(cache=True, nogil=True, **options)(loop)
-        except RuntimeError:  # Numba found no folder that it may write to
-            return njit(nogil=True, **options)(loop)
+    Compiled code is kept on disk after its first use, and free to run beside other threads.
+    """
+    options: dict[str, Any] = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
+    try:
+        return njit(cache=True, **options)(loop)
+    except RuntimeError:  # Numba found no folder that it may write to
+        return njit(**options)(loop)
 
-    return compile_loop
 
-
-kernel = _compiler()
-# For a loop that allocates nothing. Without reference counts on its arrays it runs much faster.
-bare_kernel = _compiler(_nrt=False)
-inline_kernel = _compiler(_nrt=False, forceinline=True)
+# A part of a kernel. It needs no entry from Python and no file, and so compiles in half the time.
+# Called from Python, it runs as plain Python.
+inline_kernel: Callable[[Callable[..., Any]], Any] = extending.register_jitable(
+    _nrt=False, forceinline=True, no_cfunc_wrapper=True
+)
 
 NONE = -1
+ONE = np.uint64(1)  # keeps an index unsigned, which spares Numba a check each time it is used
 
 
 def empty_table(entries: int) -> np.ndarray:
@@ -42,11 +42,11 @@ def scatter(first: int, second: int) -> int:
 
 @inline_kernel
 def home_slot(table: np.ndarray, first: int, second: int) -> np.uint64:
-    """Where the search for a key begins. It is unsigned, which spares Numba a check on indexing."""
+    """Where the search for a key begins."""
     half = np.uint64(32)
     return (np.uint64(scatter(first, second)) >> half) * np.uint64(len(table)) >> half
 
 
 @inline_kernel
 def next_slot(table: np.ndarray, slot: np.uint64) -> np.uint64:
-    return (slot + np.uint64(1)) & np.uint64(len(table) - 1)
+    return (slot + ONE) & np.uint64(len(table) - 1)

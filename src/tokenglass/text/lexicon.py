@@ -1,30 +1,32 @@
 """The distinct words of a text. Most words are repeats, so BPE handles each of them once."""
 
 import numpy as np
-from jaxtyping import Int, UInt32
+from jaxtyping import Int, Shaped, UInt32
 
 from tokenglass.text.kernels import (
     NONE,
+    ONE,
     bare_kernel,
-    empty_table,
     home_slot,
     inline_kernel,
     next_slot,
     scatter,
 )
+from tokenglass.text.prefetch import prefetch
 from tokenglass.text.words import MARGIN, Bounds, Bytes
 
 Numbers = UInt32[np.ndarray, " occurrence"]
 Eights = Int[np.ndarray, " byte"]
-Keys = Int[np.ndarray, "word 2"]
-Table = Int[np.ndarray, " slot"]
+Rows = Shaped[np.ndarray, " row"]
 
+# A word's key, with its number in the table, and with where to look while it waits its turn.
+ROW = np.dtype([("low", "i8"), ("high", "i8"), ("number", "i8"), ("slot", "u8")], align=True)
 
 # A word of up to 16 bytes is its own key: two 8-byte numbers, filled up with 0xFF.
 KEY = 16
 FILLERS = np.triu(np.full((KEY + 1, KEY), 0xFF, np.uint8)).view("<i8")
 LONG = -2  # the bytes FE FF FF…, with which no short word ends
-RECENT = 1 << 14
+AHEAD = 256  # words whose rows are sent for together, before the first of them is needed
 
 
 class Lexicon:
@@ -34,31 +36,38 @@ class Lexicon:
         self.size = 0
         self.spelling: Bytes = np.zeros(MARGIN, np.uint8)  # the words, side by side
         self.bounds: Bounds = np.zeros(1, np.uint32)
-        self._keys = np.zeros((0, 2), np.int64)
-        self._table = empty_table(0)
-        self._recent = np.zeros((0, 3), np.int64)  # short words: the key, and the number
+        self._table, self._keys = _empty_rows(1), _empty_rows(AHEAD)
 
     def number(self, data: Bytes, bounds: Bounds) -> Numbers:
         """The number of each word of `data`. New words are added."""
-        most = self.size + len(bounds)
-        self.spelling = with_room(self.spelling, int(self.bounds[self.size]) + len(data))
-        self.bounds, self._keys = with_room(self.bounds, most), with_room(self._keys, most)
-        if len(self._table) < most + 2 * self.size:
-            self._table = empty_table(most + self.size)
-            self._recent = np.full((min(RECENT, len(self._table)), 3), LONG)
-            _enter(self._keys[: self.size], self._table)
+        self.spelling = _with_room(self.spelling, int(self.bounds[self.size]) + len(data))
+        self.bounds = _with_room(self.bounds, self.size + len(bounds))
+        most = self.size + max(self.size, len(bounds))  # seldom half full, and never full
+        if len(self._table) < most:
+            known, self.size = self.bounds[: self.size + 1], 0
+            self._table = _empty_rows(1 << most.bit_length())
+            self._look_up(self.spelling, known)  # which enters them again, under the same numbers
+        return self._look_up(data, bounds)
+
+    def _look_up(self, data: Bytes, bounds: Bounds) -> Numbers:
         numbers = np.empty(len(bounds) - 1, np.uint32)
         eights = np.ndarray(len(data) - 7, "<i8", data, strides=(1,))  # 8 bytes from each place
-        state = self.spelling, self.bounds, self._keys, self._table, self._recent, self.size
+        state = self.spelling, self.bounds, self._table, self._keys, self.size
         self.size = _number(data, eights, bounds, numbers, *state)
         return numbers
 
 
-def with_room(array: np.ndarray, rows: int) -> np.ndarray:
+def _empty_rows(rows: int) -> Rows:
+    """They begin at a multiple of their size, so that none lies in two lines of the cache."""
+    memory = np.full((rows + 1) * ROW.itemsize, 0xFF, np.uint8)
+    return memory[-memory.ctypes.data % ROW.itemsize :][: rows * ROW.itemsize].view(ROW)
+
+
+def _with_room(array: np.ndarray, length: int) -> np.ndarray:
     """`array`, or a longer copy of it. Room costs nothing until it is written to."""
-    if len(array) >= rows:
+    if len(array) >= length:
         return array
-    longer = np.empty((4 * rows, *array.shape[1:]), array.dtype)
+    longer = np.empty(4 * length, array.dtype)
     longer[: len(array)] = array
     return longer
 
@@ -71,68 +80,60 @@ def _number(
     numbers: Numbers,
     spelling: Bytes,
     spelled: Bounds,
-    keys: Keys,
-    table: Table,
-    recent: Int[np.ndarray, "slot 3"],
+    table: Rows,
+    keys: Rows,
     size: int,
 ) -> int:
     """Fills in `numbers`, adds the words that are new, and returns how many there then are."""
-    for index in range(len(numbers)):
-        start, end = bounds[index], bounds[index + 1]
-        is_short = end - start <= KEY
-        low, high = _short_key(eights, start, end) if is_short else _long_key(eights, start, end)
-        # Most words came a short while ago, and the table of those stays in the CPU's cache.
-        row = home_slot(recent, low, high)
-        if is_short and recent[row, 0] == low and recent[row, 1] == high:
-            numbers[index] = recent[row, 2]
-            continue
-        slot = home_slot(table, low, high)
-        while table[slot] != NONE:
-            word = np.uint32(table[slot])
-            if (keys[word, 0] == low and keys[word, 1] == high) and (
-                is_short or _same(data[start:end], spelling[spelled[word] : spelled[word + 1]])
-            ):
-                break
-            slot = next_slot(table, slot)
-        else:
-            word, size = np.uint32(size), size + 1
-            table[slot], keys[word, 0], keys[word, 1] = word, low, high
-            spelled[size] = spelled[word] + end - start
-            for at in range(end - start):
-                spelling[spelled[word] + at] = data[start + at]
-        recent[row, 0], recent[row, 1], recent[row, 2] = low, high, word
-        numbers[index] = word
+    first, total = np.uint64(0), np.uint64(len(numbers))
+    while first < total:
+        some = total - first if total - first < AHEAD else np.uint64(AHEAD)
+        for index in range(some):
+            key = keys[index]
+            key.low, key.high = _key(eights, bounds[first + index], bounds[first + index + ONE])
+            key.slot = home_slot(table, key.low, key.high)
+            prefetch(table, key.slot)
+        for index in range(some):
+            low, high, slot = keys[index].low, keys[index].high, keys[index].slot
+            at = first + index
+            while table[slot].number != NONE:
+                row = table[slot]
+                if (row.low == low and row.high == high) and (
+                    high != LONG or _same(data, bounds, at, spelling, spelled, row.number)
+                ):
+                    break
+                slot = next_slot(table, slot)
+            else:
+                table[slot].low, table[slot].high, table[slot].number = low, high, size
+                start, length, end = bounds[at], bounds[at + ONE] - bounds[at], spelled[size]
+                for byte in range(length):
+                    spelling[end + byte] = data[start + byte]
+                size += 1
+                spelled[size] = end + length
+            numbers[at] = table[slot].number
+        first += some
     return size
 
 
 @inline_kernel
-def _short_key(eights: Eights, start: np.uint32, end: np.uint32) -> tuple[int, int]:
+def _key(eights: Eights, start: np.uint32, end: np.uint32) -> tuple[int, int]:
     length = end - start
-    return eights[start] | FILLERS[length, 0], eights[start + np.uint32(8)] | FILLERS[length, 1]
-
-
-@inline_kernel
-def _long_key(eights: Eights, start: np.uint32, end: np.uint32) -> tuple[int, int]:
-    digest = eights[end - 8] + np.int64(end - start)
+    if length <= KEY:
+        return eights[start] | FILLERS[length, 0], eights[start + np.uint32(8)] | FILLERS[length, 1]
+    digest = eights[end - 8] + np.int64(length)
     for at in range(start, end - 8, 8):
         digest = scatter(digest ^ digest >> 32, eights[at])
     return digest, LONG
 
 
 @inline_kernel
-def _same(word: Bytes, other: Bytes) -> bool:
-    if len(word) != len(other):
+def _same(
+    data: Bytes, bounds: Bounds, at: int, spelling: Bytes, spelled: Bounds, word: int
+) -> bool:
+    length = bounds[at + ONE] - bounds[at]
+    if length != spelled[word + 1] - spelled[word]:
         return False
     differences = 0
-    for at in range(len(word)):
-        differences |= word[at] ^ other[at]
+    for byte in range(length):
+        differences |= data[bounds[at] + byte] ^ spelling[spelled[word] + byte]
     return differences == 0
-
-
-@bare_kernel
-def _enter(keys: Keys, table: Table) -> None:
-    for word in range(len(keys)):
-        slot = home_slot(table, keys[word, 0], keys[word, 1])
-        while table[slot] != NONE:
-            slot = next_slot(table, slot)
-        table[slot] = word

@@ -104,14 +104,16 @@ def _match(
         if place < covered:
             continue
         digest = anchors[index, 1]
-        bucket, check = table[home_slot(table, digest, 0)], scatter(0, digest) >> PLACE_BITS | 1
+        bucket, check = home_slot(table, digest, 0), scatter(0, digest) >> PLACE_BITS | 1
         free = place % BUCKET  # a full bucket forgets one of its entries
         for slot in range(BUCKET):
-            earlier = bucket[slot] & ((1 << PLACE_BITS) - 1)
-            if bucket[slot] == 0 or (bucket[slot] >> PLACE_BITS == check and earlier == place):
+            earlier = table[bucket, slot] & ((1 << PLACE_BITS) - 1)
+            if table[bucket, slot] == 0 or (
+                table[bucket, slot] >> PLACE_BITS == check and earlier == place
+            ):
                 free = slot
                 break
-            if bucket[slot] >> PLACE_BITS == check and earlier < place:
+            if table[bucket, slot] >> PLACE_BITS == check and earlier < place:
                 start, end = _repeat(data, place, place - earlier, document, covered, high)
                 if start < end:
                     repeats[count, 0], repeats[count, 1] = start, end
@@ -119,7 +121,7 @@ def _match(
                     count, covered = count + 1, end
                     break
         if remember and place >= covered:
-            bucket[free] = check << PLACE_BITS | place
+            table[bucket, free] = check << PLACE_BITS | place
     return count
 
 
@@ -133,18 +135,20 @@ def _repeat(
     while end < high and data[end] == data[end - distance]:
         end += 1
     if document:
-        is_long = end == high and _characters(data[start:end]) > LONG_DOCUMENT
+        is_long = end == high and _characters(data, start, end) > LONG_DOCUMENT
         return (place, end) if is_long else (place, place)
-    while start > max(low - LONG_BYTES, distance) and data[start - 1] == data[start - 1 - distance]:
+    reach = low - LONG_BYTES if low - LONG_BYTES > distance else distance
+    while start > reach and data[start - 1] == data[start - 1 - distance]:
         start -= 1
     # A repeat that overlaps its original is a short one many times over. Some of that stays.
-    is_long = _characters(data[start:end][:LONG_BYTES]) >= LONG_PASSAGE <= distance
-    return (max(start, low), end) if is_long else (place, place)
+    is_long = _characters(data, start, end) >= LONG_PASSAGE <= distance
+    return (start if start > low else low, end) if is_long else (place, place)
 
 
 @inline_kernel
-def _characters(data: Bytes) -> int:
+def _characters(data: Bytes, start: int, end: int) -> int:
+    """How many there are between two places, counted only until they make a long passage."""
     count = 0
-    for byte in data:
-        count += byte & 0xC0 != 0x80
+    while start < end and count < LONG_PASSAGE:
+        count, start = count + (data[start] & 0xC0 != 0x80), start + 1
     return count

@@ -16,9 +16,9 @@ from tokenglass.text.vocabulary import to_bytes
 
 OTHER, LETTER, DIGIT, CONTRACTION, BLANK, BREAK, UNKNOWN = range(7)
 INSIDE = 8  # added to the kind of every byte but the first, in a character or a contraction
-SPACE, APOSTROPHE, SEPARATING = b" '" + SEPARATOR
-SHORT_ENDINGS = tuple(b"stmd")
-LONG_ENDINGS = tuple(int.from_bytes(ending) for ending in (b"re", b"ve", b"ll"))
+SMALL_A, ZERO, TAB, SPACE, APOSTROPHE, SEPARATING = b"a0\t '" + SEPARATOR
+ENDINGS = np.zeros((256, 256), np.uint8)  # the length of the contraction that two letters make
+ENDINGS[list(b"stmd")], ENDINGS[list(b"rvl"), list(b"eel")] = 2, 3
 UNSURE = 16  # marks a byte whose kind depends on those around it
 MARGIN = 16  # bytes that follow the text, so that a loop may look ahead without a check
 PAGE = 256  # code points
@@ -31,7 +31,8 @@ _classes = np.full(0x110000, UNKNOWN, np.uint8)  # filled in as texts bring new 
 
 def split_words(texts: Sequence[str]) -> tuple[Bytes, Bounds]:
     """The texts as one run of bytes, in which a separator is a word that ends each of them."""
-    data = np.frombuffer(SEPARATOR.join([b"", *map(to_bytes, texts), SEPARATOR * MARGIN]), np.uint8)
+    joined = bytearray(SEPARATOR).join([b"", *map(to_bytes, texts), SEPARATOR * MARGIN])
+    data = np.frombuffer(joined, np.uint8)
     eights = np.zeros(len(data) // 8 + 1, np.int64)
     kinds = eights.view(np.uint8)
     while True:
@@ -84,9 +85,9 @@ def _classify(
     """
     for at in range(len(data)):  # right for most bytes, and done for many at once
         byte = data[at]
-        is_letter = np.uint8((byte | 0x20) - ord("a")) < 26
-        is_digit = np.uint8(byte - ord("0")) < 10
-        is_blank = (byte == SPACE) | (np.uint8(byte - ord("\t")) < 5)
+        is_letter = np.uint8((byte | 0x20) - SMALL_A) < 26
+        is_digit = np.uint8(byte - ZERO) < 10
+        is_blank = (byte == SPACE) | (np.uint8(byte - TAB) < 5)
         is_unsure = (byte >= 0xC0) | (byte == APOSTROPHE)
         kinds[at] = LETTER * is_letter + DIGIT * is_digit + BLANK * is_blank + UNSURE * is_unsure
     for group in range(len(eights)):
@@ -106,36 +107,22 @@ def _look_closer(
     if data[at] == SEPARATING:
         return BREAK, 1
     if data[at] == APOSTROPHE:
-        return _apostrophe(data, kinds, at)
-    code, length = _character(data, at)
+        # It begins a contraction, unless a space or other punctuation has begun a word before it.
+        length = ENDINGS[data[at + 1], data[at + 2]]
+        if length and data[at - 1] != SPACE and kinds[at - 1] & (INSIDE - 1) != OTHER:
+            return CONTRACTION, length
+        return OTHER, 1
+    length = 2 if data[at] < 0xE0 else 3 if data[at] < 0xF0 else 4  # of a character in UTF-8
+    code = data[at] & (0x7F >> length)
+    for inside in range(at + 1, at + length):
+        code = code << 6 | data[inside] & 0x3F
     if classes[code] == UNKNOWN:
         wanted[code // PAGE] = True
     return classes[code], length
 
 
-@inline_kernel
-def _character(data: Bytes, at: int) -> tuple[int, int]:
-    """The code point that UTF-8 spells at `at`, and in how many bytes."""
-    length = 2 if data[at] < 0xE0 else 3 if data[at] < 0xF0 else 4
-    code = data[at] & (0x7F >> length)
-    for inside in range(at + 1, at + length):
-        code = code << 6 | data[inside] & 0x3F
-    return code, length
-
-
-@inline_kernel
-def _apostrophe(data: Bytes, kinds: Bytes, at: int) -> tuple[int, int]:
-    """It begins a contraction, unless a space or other punctuation has begun a word before it."""
-    if data[at - 1] != SPACE and kinds[at - 1] % INSIDE != OTHER:
-        if data[at + 1] in SHORT_ENDINGS:
-            return CONTRACTION, 2
-        if data[at + 1] * 256 + data[at + 2] in LONG_ENDINGS:
-            return CONTRACTION, 3
-    return OTHER, 1
-
-
 @bare_kernel
-def _find_bounds(data: Bytes, kinds: Bytes, begins: np.ndarray, bounds: Bounds) -> int:
+def _find_bounds(data: Bytes, kinds: Bytes, begins: np.ndarray, bounds: Bounds) -> np.uint64:
     for at in range(len(data) - MARGIN):  # with no `if`, which would stop the vector instructions
         before, kind = kinds[at] & (INSIDE - 1), kinds[at + 1]
         second, third, fourth = kinds[at + 2], kinds[at + 3], kinds[at + 4]
@@ -154,4 +141,4 @@ def _find_bounds(data: Bytes, kinds: Bytes, begins: np.ndarray, bounds: Bounds) 
     for at in range(len(data) - MARGIN):
         bounds[found] = at + 1
         found += np.uint64(begins[at])
-    return int(found)
+    return found
