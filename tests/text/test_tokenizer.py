@@ -285,6 +285,17 @@ def test_a_prompt_is_encoded_alike_without_loading_numba(mixed, tmp_path):
     assert printed.splitlines() == [f"{mixed.encode(p).tolist()} {'lone' in p}" for p in prompts]
 
 
+def test_extensions_of_numba_are_loaded_before_any_thread_starts(tmp_path):
+    (package := tmp_path / "probe-1.dist-info").mkdir()
+    (package / "METADATA").write_text("Name: probe\nVersion: 1\n")
+    (package / "entry_points.txt").write_text("[numba_extensions]\ninit = __main__:probe\n")
+    code = "import threading\ndef probe(): print(threading.current_thread().name)\n"
+    code += "from tokenglass.text import counting, shares\n"
+    code += "shares.BATCH, shares.cores = 1, lambda: 2\ncounting.count_words(['a b c d e f'])"
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True)
+    assert printed.split() == ["MainThread"]
+
+
 def test_the_tokenizer_never_imports_jax():
     code = "import sys, tokenglass as tg; tg.Tokenizer.train('abab').split('ab')"
     code += "; print('jax' in sys.modules)"

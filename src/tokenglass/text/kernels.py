@@ -5,6 +5,11 @@ from typing import Any
 
 import numpy as np
 from numba import extending, njit
+from numba.core import entrypoints
+
+# Numba would load other packages' extensions at the first call, outside its lock, and a second
+# thread that made its own first call meanwhile could fail.
+entrypoints.init_all()
 
 
 def bare_kernel(loop: Callable[..., Any]) -> Any:
