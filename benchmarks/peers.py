@@ -1,5 +1,6 @@
 """The same work in PyTorch, transformers and TransformerLens."""
 
+import math
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -15,35 +16,79 @@ transformers.logging.disable_progress_bar()
 
 def trainer(model: torch.nn.Module, batch: int, mode: str) -> Callable[[int], float]:
     """A function that takes some AdamW steps, and returns the tokens a second."""
-    config = model.train().config
+    config, device = model.train().config, model.device
     optimiser = torch.optim.AdamW(model.parameters(), lr=1e-3, fused=True)
+    torch.set_float32_matmul_precision("high" if device.type == "cuda" else "highest")
 
     def loss(windows: torch.Tensor) -> torch.Tensor:
-        with torch.autocast("cpu", torch.bfloat16, enabled="bfloat16" in mode):
-            logits = model(windows[:, :-1], use_cache=False).logits
-            return torch.nn.functional.cross_entropy(logits.flatten(0, 1), windows[:, 1:].flatten())
+        with torch.autocast(device.type, torch.bfloat16, enabled="bfloat16" in mode):
+            return _surprise(model, windows)
 
-    if "compiled" in mode:
-        loss = torch.compile(loss, dynamic=False)
+    if "compiled" in mode:  # on a GPU, with CUDA graphs, since small steps are mostly launches
+        way = "reduce-overhead" if device.type == "cuda" else None
+        loss = torch.compile(loss, dynamic=False, mode=way)
 
     def train(steps: int) -> float:
-        began = time.perf_counter()
+        began, shape = time.perf_counter(), (batch, config.n_positions + 1)
         for _ in range(steps):
             optimiser.zero_grad()
-            loss(torch.randint(config.vocab_size, (batch, config.n_positions + 1))).backward()
+            (cost := loss(torch.randint(config.vocab_size, shape, device=device))).backward()
             optimiser.step()
+        cost.item()  # waits for the device
         return steps * batch * config.n_positions / (time.perf_counter() - began)
 
     train(3)
     return train
 
 
-def unit_seconds() -> float:
-    """U: nanoGPT's recipe for a CPU, eager and in float32."""
+def nanogpt_curve(training: str, held_out: str) -> list[tuple[float, float]]:
+    """nanoGPT's recipe for a CPU, eager and in float32: seconds of steps, and held-out nats."""
+    torch.manual_seed(0)
+    alphabet = {letter: index for index, letter in enumerate(sorted(set(training + held_out)))}
+    ids, tail = (torch.tensor([alphabet[letter] for letter in t]) for t in (training, held_out))
     no_dropout = dict.fromkeys(("attn_pdrop", "embd_pdrop", "resid_pdrop"), 0.0)
-    shape = {"n_layer": 4, "n_head": 4, "n_embd": 128, "n_positions": 64, "vocab_size": 65}
-    model = transformers.GPT2LMHeadModel(transformers.GPT2Config(**shape, **no_dropout))
-    return 2000 * 12 * 64 / trainer(model, 12, "float32")(2000)
+    shape = {"n_layer": 4, "n_head": 4, "n_embd": 128, "n_positions": 64}
+    config = transformers.GPT2Config(vocab_size=len(alphabet), **shape, **no_dropout)
+    model = transformers.GPT2LMHeadModel(config)
+    groups = [
+        {"params": [w for w in model.parameters() if w.ndim == axes], "weight_decay": decay}
+        for axes, decay in ((2, 0.1), (1, 0))
+    ]
+    optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.99), fused=True)
+    curve, seconds = [], 0.0
+    for step in range(1, 2001):
+        began = time.perf_counter()
+        cosine = (1 + math.cos(math.pi * (step - 100) / 1900)) / 2
+        for group in optimiser.param_groups:
+            group["lr"] = 1e-3 * step / 100 if step < 100 else 1e-4 + 9e-4 * cosine
+        optimiser.zero_grad()
+        _surprise(model, ids[torch.randint(len(ids) - 65, (12, 1)) + torch.arange(65)]).backward()
+        optimiser.step()
+        seconds += time.perf_counter() - began
+        if step in (200, 400, 800, 1400, 2000):
+            curve.append((seconds, _total_nats(model, tail) / (len(tail) - 1)))
+    return curve
+
+
+def bits_per_char(run: str, text: str) -> float:
+    """What a text costs one of our runs, with nothing of ours in the calculation."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(run)
+    ids = torch.tensor([tokenizer.bos_token_id, *tokenizer(text).input_ids])
+    return _total_nats(load(run), ids) / math.log(2) / len(text)
+
+
+@torch.no_grad()
+def _total_nats(model: torch.nn.Module, ids: torch.Tensor) -> float:
+    """In windows that do not overlap."""
+    context = model.config.max_position_embeddings
+    whole = ids.unfold(0, context + 1, context)
+    batches = [*whole.split(16), ids[None, len(whole) * context :]]
+    return sum(_surprise(model, w).item() * w[:, 1:].numel() for w in batches if w.shape[1] > 1)
+
+
+def _surprise(model: torch.nn.Module, windows: torch.Tensor) -> torch.Tensor:
+    logits = model(windows[:, :-1], use_cache=False).logits
+    return torch.nn.functional.cross_entropy(logits.flatten(0, 1), windows[:, 1:].flatten())
 
 
 def load(model: str | Path) -> torch.nn.Module:

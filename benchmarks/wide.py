@@ -1,14 +1,11 @@
 """Each command, whole, on a usual input and on ten times as much.
 
-Run: python benchmarks/wide.py DATA_FOLDER [ROW...]
-
 The folder must hold shakespeare.txt. Neither time nor memory should grow more than 12 times.
 A command for which JAX had to compile is run again, since that would flatter the ratio. Numba
 compiles once after installing, so discard the first figures of `wide-making` after that.
 """
 
 import csv
-import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -170,9 +167,3 @@ ROWS: dict[str, Callable[[Path], None]] = {
     f"wide-{cases.__name__}": partial(compare_scales, cases)
     for cases in (writing, scoring, inside, gpt2, making)
 }
-
-if __name__ == "__main__":
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(ROWS):
-        raise SystemExit(f"{__doc__}\nROWS: {', '.join(ROWS)}")
-    for row in sys.argv[2:] or ROWS:
-        ROWS[row](Path(sys.argv[1]))

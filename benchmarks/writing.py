@@ -1,14 +1,11 @@
 """Writing, beside transformers and llama.cpp.
 
-Run: python benchmarks/writing.py DATA_FOLDER [ROW...]
-
 The folder must hold stories.txt. llama.cpp is timed if `llama-bench` is on the PATH (conda-forge
 has it, as llama.cpp) and the `gguf` package is installed.
 """
 
 import json
 import shutil
-import sys
 import tempfile
 from collections.abc import Callable
 from functools import partial
@@ -137,9 +134,3 @@ ROWS: dict[str, Callable[[Path], None]] = {
     "writing-gpt2": partial(pretrained, name="openai-community/gpt2"),
     "writing-smollm2": partial(pretrained, name="HuggingFaceTB/SmolLM2-135M"),
 }
-
-if __name__ == "__main__":
-    if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(ROWS):
-        raise SystemExit(f"{__doc__}\nROWS: {', '.join(ROWS)}")
-    for row in sys.argv[2:] or ROWS:
-        ROWS[row](Path(sys.argv[1]))

@@ -13,8 +13,8 @@ STORED = Path(__file__).parents[1] / "stored"
 @pytest.mark.parametrize(
     ("name", "trained", "untrained", "bits"),
     [
-        ("version-1", -22.49608, -22.77701, 8.28823),
-        ("version-1-own-family", -20.93983, -20.95970, 8.22492),
+        ("version-1", -22.49106, -22.77701, 8.28832),
+        ("version-1-own-family", -20.93976, -20.95970, 8.22491),
     ],
 )
 def test_a_stored_run_opens_and_resumes(name, trained, untrained, bits, tmp_path):

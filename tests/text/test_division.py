@@ -72,6 +72,16 @@ def test_short_repeats_are_left_alone():
         assert without_repeats(*documents) == documents
 
 
+@pytest.mark.parametrize("gap", ["\n\n", "\n"], ids=["paragraphs", "lines"])
+def test_no_short_tale_is_both_learned_and_held_out(gap):
+    tales = [babble(seed, 120, "абвгд") for seed in range(900)]
+    training, division = divided([gap.join(random.Random(0).sample(2 * tales, 1800))])
+    learned, tested = (set(" ".join(part).split()) for part in (training, division.held_out))
+    assert len(tested) > 50
+    assert not learned & tested
+    assert learned | tested == set(tales)
+
+
 def test_whole_lines_of_code_go():
     licence = "".join(f"# {babble(line, 70)}\n" for line in range(10))
     first, second = f"# one\n{licence}import os\n", f"# done\n{licence}import re\n"

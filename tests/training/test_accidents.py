@@ -79,7 +79,7 @@ def test_a_full_disk_leaves_the_last_checkpoint(
         raise OSError(errno.ENOSPC, "No space left on device")
 
     out = tmp_path / "run"
-    with monkeypatch.context() as patch, pytest.raises(TokenglassError, match="No space.*free"):
+    with monkeypatch.context() as patch, pytest.raises(TokenglassError, match=r"No space.*free"):
         fill = at_step(100, lambda: patch.setattr(os, "fsync", full))
         tg.train(text_file, out=out, steps=150, on_event=fill, **TINY)
     assert 0 < tg.load(out).steps <= 100

@@ -1,4 +1,3 @@
-
 import jax
 import jax.numpy as jnp
 import numpy as np
@@ -7,11 +6,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tokenglass.model.weights import count_weights
+from tokenglass.training import auto
 from tokenglass.training.budget import Budget
 from tokenglass.training.bundles import bundled
 from tokenglass.training.dropout import dropout
 from tokenglass.training.optimiser import orthogonalise
-from tokenglass.training.presets import choose_config
+from tokenglass.training.presets import choose_config, choose_recipe
 from tokenglass.training.recipe import Recipe
 from tokenglass.training.settings import Settings
 from tokenglass.training.step import Step, initial_state, loss
@@ -66,12 +66,21 @@ def test_muon_keeps_the_singular_vectors_and_evens_out_the_values(shape):
     assert np.abs(values * (1 - np.eye(24))).max() < 1e-4
 
 
-def test_auto_grows_with_the_time_and_with_the_text():
-    def size(seconds, tokens):
+def test_auto_by_steps_does_not_time_the_machine(monkeypatch):
+    monkeypatch.setattr(auto, "flops_per_second", None)
+    config = choose_config(Settings(steps=3000), 2000, 10**6)
+    recipe = choose_recipe(Settings(steps=3000), config, 10**6)
+    assert 2 < 3000 * recipe.batch * recipe.context / count_weights(config) < 4
+
+
+def test_auto_grows_with_the_time_the_text_and_the_machine(monkeypatch):
+    def size(seconds, tokens, speed=1e11):
+        monkeypatch.setattr(auto, "flops_per_second", lambda _: speed)
         return count_weights(choose_config(Settings(seconds=seconds), 2000, tokens))
 
     assert size(5, 10**8) < size(60, 10**8) < size(3600, 10**8)
     assert size(3600, 10**4) < size(3600, 10**5) < size(3600, 10**8)
+    assert 20 * size(60, 10**9) < size(60, 10**9, speed=2e14) < 50_000_000  # a large GPU
 
 
 @given(st.none() | st.integers(1, 12), st.none() | st.integers(1, 200).map(lambda half: 2 * half))
@@ -95,7 +104,7 @@ def test_a_resumed_budget_has_the_time_that_was_left():
 
 
 @pytest.mark.parametrize(
-    ("seconds", "overhead", "stepping"), [(60, 39, 21), (60, 41, 60), (3, 9, 1)]
+    ("seconds", "overhead", "stepping"), [(60, 39, 21), (60, 41, 60), (5, 4, 1), (3, 9, 1)]
 )
 def test_steps_get_time_however_long_the_preparing(seconds, overhead, stepping):
     budget = Budget.of(Settings(seconds=seconds))

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 from tokenglass.model.probes import no_probe
+from tokenglass.model.transformer import forward
+from tokenglass.training import precision
 from tokenglass.training.precision import fused_attention, has_kernel, in_bfloat16
 from tokenglass.training.step import loss
 
@@ -70,3 +72,20 @@ def test_fused_attention_gives_the_same_gradient(random_model):
     model = random_model("qwen3")  # rotated, normalised and with shared keys
     true, fused = gradient(model), gradient(model, probe=fused_attention("xla"))
     assert 1e-4 < np.linalg.norm(fused - true) / np.linalg.norm(true) < 0.04
+
+
+def test_a_gpu_is_asked_for_float32_except_in_training(random_model, monkeypatch):
+    model = random_model()
+
+    def precisions(function):
+        program = jax.make_jaxpr(function)(model.weights)
+        products = [one for one in program.eqns if one.primitive is jax.lax.dot_general_p]
+        return {str(product.params["precision"]) for product in products}
+
+    monkeypatch.setattr(jax, "default_backend", lambda: "gpu")
+    monkeypatch.setattr(precision, "has_kernel", lambda: False)
+    (scoring,) = precisions(lambda weights: forward(model.config, weights, jnp.arange(9)))
+    slope = jax.grad(lambda weights: loss(model.config, weights, WINDOWS, SEEDS, None))
+    (training,) = precisions(in_bfloat16(slope))
+    assert "HIGHEST" in scoring
+    assert "BF16_BF16_F32" in training

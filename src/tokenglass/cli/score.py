@@ -8,7 +8,6 @@ from typer import Argument, Option
 from tokenglass.cli.options import Encoding, Html, Json, ModelName, Plot, Snapshot
 from tokenglass.cli.output import open_model, report, text_argument
 from tokenglass.errors import require
-from tokenglass.files import require_new, write_text
 from tokenglass.results.labels import inert
 
 
@@ -59,11 +58,7 @@ def score(
         "A table has no picture: leave out --html and --plot, or score one text.",
     )
     if out:
-        require(
-            out.suffix.lower() in tables.TABLES,
-            f"--out cannot write {out}: end the name in .csv, .tsv or .jsonl.",
-        )
-        require_new(out)
+        tables.require_new_table(out)
 
     if not has_rows:
         text = read_text(file, encoding) if file else text_argument(text or "", encoding)
@@ -78,6 +73,6 @@ def score(
         result = loaded.score_table([text or ""], by=by or "token", stride=stride)
     if not out:
         return report(result, show_rows, as_json)
-    write_text(out, tables.format_table(result.rows, out.suffix.lower()))
+    tables.write_table(out, result.rows)
     summary = f"Wrote {len(result.rows):,} rows to {out}: {result.bits_per_char:.3f} bits"
     return report(result, lambda _: print(inert(f"{summary} a character.")), as_json)

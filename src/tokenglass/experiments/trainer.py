@@ -11,7 +11,7 @@ import numpy as np
 from tokenglass.inference.surprise import Window, cut_windows, measure
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
-from tokenglass.model.machine import keep_compiled_code
+from tokenglass.model.machine import keep_compiled_code, run_in_calling_thread
 from tokenglass.model.probes import Probe, no_probe
 from tokenglass.model.weights import Weights, initial_weights
 from tokenglass.text.tokenizer import Tokenizer
@@ -37,6 +37,7 @@ class Design(NamedTuple):
 class Trainer:
     def __init__(self, material: Material, merges: int, most_held_out: int) -> None:
         keep_compiled_code()
+        run_in_calling_thread()
         self.tokenizer = Tokenizer.train(material.sample(), merges)
         self.ids = material.tokens(self.tokenizer)
         passages = _thinned(material.held_out, most_held_out)

@@ -21,6 +21,7 @@ from tokenglass.text.vocabulary import Ids
 
 LONGEST_WINDOW = 2048  # some models claim far more context than a laptop has memory to attend to
 GUESSES_AT_ONCE = 256  # logits for a whole window would take gigabytes
+COMPILING_FLOPS = 2e10  # so much padding takes less time than compiling for one more length
 
 
 class Window(NamedTuple):
@@ -56,11 +57,7 @@ def measure(
     model: LanguageModel, windows: Sequence[Window], top: int = 0, probe: Probe = no_probe
 ) -> list[np.ndarray]:
     """Each token's nats; with `top`, also its entropy and its candidates' ids and probabilities."""
-    by_length = defaultdict(list)
-    for index, window in enumerate(windows):
-        length = len(window.ids) - 1
-        padded = bucket(length, longest_window(model.config))
-        by_length[padded if probe is no_probe else length].append(index)  # a probe sees no padding
+    by_length = _by_length(model.config, windows, pads=probe is no_probe)
 
     def run(shape: tuple[int, int], indices: list[int]) -> list[np.ndarray]:
         return _measure_batch(model, [windows[index] for index in indices], shape, top, probe)
@@ -78,6 +75,20 @@ def measure(
     owners = np.repeat(done, [len(windows[i].ids) - 1 - windows[i].known for i in done])
     order = np.argsort(owners, kind="stable")
     return [np.concatenate(column)[order] for column in zip(*parts, strict=True)]
+
+
+def _by_length(config: Config, windows: Sequence[Window], pads: bool) -> dict[int, list[int]]:
+    """Which windows go through at each length. A probe is shown no padding."""
+    groups = defaultdict(list)
+    for index, window in enumerate(windows):
+        length = len(window.ids) - 1
+        groups[bucket(length, longest_window(config)) if pads else length].append(index)
+    *shorter, longest = sorted(groups) or [0]
+    for length in shorter if pads else ():
+        work = len(groups[length]) * longest * 24 * config.layers * config.width**2
+        if work < COMPILING_FLOPS:
+            groups[longest] += groups.pop(length)
+    return groups
 
 
 def _measure_batch(

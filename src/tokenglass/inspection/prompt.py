@@ -46,10 +46,6 @@ def require_pass_fits(
     room.require_room(config, working + kept, f"Looking inside {length - 1:,} tokens", remedy)
 
 
-def token_text(model: LanguageModel, token: int | np.integer) -> str:
-    return model.tokenizer.token_text(token)
-
-
 def choose_targets(
     model: LanguageModel,
     logits: Float[np.ndarray, " vocab"],

@@ -10,7 +10,7 @@ from tokenglass.lab.corpus import Corpus, opening
 from tokenglass.lab.jobs import Job
 from tokenglass.lab.shelf import UNTRAINED, Edition, Shelf
 from tokenglass.model.language_model import LanguageModel
-from tokenglass.model.machine import bucket, keep_compiled_code
+from tokenglass.model.machine import bucket, keep_compiled_code, run_in_calling_thread
 
 SENTENCE = "The little dog was happy and wagged his"
 
@@ -18,6 +18,7 @@ SENTENCE = "The little dog was happy and wagged his"
 class Bench:
     def __init__(self, model: str | None) -> None:
         keep_compiled_code()
+        run_in_calling_thread()
         self.corpus, self.shelf = Corpus.stories(), Shelf(model)
         self.jobs: dict[str, Job] = {}  # the latest of each kind
         self.games: dict[str, Any] = {}

@@ -3,8 +3,8 @@
 import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, wraps
+from typing import Any, TypeVar, cast
 
 import jax
 
@@ -13,6 +13,7 @@ from tokenglass.hardware import cores
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 TOKENS_PER_CORE = 512  # a small model's activations for this many tokens stay in the CPU's cache
 
@@ -29,6 +30,19 @@ def compiled(function: Callable[..., Any], one_core: bool = False, **jit_options
     """`jax.jit`, with the widest vector instructions that the processor has."""
     options = {"xla_cpu_prefer_vector_width": 512} | (ONE_CORE if one_core else {})
     return jax.jit(function, compiler_options=options, **jit_options)
+
+
+def in_float32(function: Function) -> Function:
+    """Unless a precision has been asked for. Left to itself, a GPU would keep only 10 bits."""
+
+    @wraps(function)
+    def careful(*arguments: Any, **options: Any) -> Any:
+        if jax.default_backend() == "cpu" or jax.default_matmul_precision.value:
+            return function(*arguments, **options)
+        with jax.default_matmul_precision("float32"):
+            return function(*arguments, **options)
+
+    return cast(Function, careful)
 
 
 def keep_compiled_code() -> None:

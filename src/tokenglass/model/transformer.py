@@ -10,6 +10,7 @@ from jaxtyping import Float, Int
 from tokenglass.model.attention import Places, attention
 from tokenglass.model.cache import Cache
 from tokenglass.model.config import Config
+from tokenglass.model.machine import in_float32
 from tokenglass.model.numerics import bend, linear, match, normalise
 from tokenglass.model.probes import Probe, in_block, no_probe
 from tokenglass.model.weights import Weights
@@ -57,6 +58,7 @@ def embed(
     return resid
 
 
+@in_float32
 def block(
     config: Config,
     weights: Weights,
@@ -94,6 +96,7 @@ def mlp(
     return linear(weights["narrow"], probe("mlp_post", wide))
 
 
+@in_float32
 def unembed(
     config: Config, weights: Weights, resid: Float[Array, "pos width"], probe: Probe = no_probe
 ) -> Float[Array, "pos vocab"]:

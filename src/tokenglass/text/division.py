@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tokenglass.results.base import Notice
 from tokenglass.text.holdout import held_out_spans
 from tokenglass.text.joined import Joined
+from tokenglass.text.leaks import leaks
 
 
 class Division(NamedTuple):
@@ -17,8 +18,8 @@ class Division(NamedTuple):
     def notices(self) -> list[Notice]:
         removed = Notice(
             f"Removed {self.repeated_chars:,} of {self.characters:,} characters "
-            f"({_percent(self.repeated_chars / self.characters)}): repeated documents and long "
-            "repeated passages, which would flatter the held-out loss."
+            f"({_percent(self.repeated_chars / self.characters)}): repeated documents and "
+            "passages, which would flatter the held-out loss."
         )
         shared = Notice(
             f"{_percent(self.val_overlap).capitalize()} of the --val text is also in the training "
@@ -46,6 +47,9 @@ def divide(text: Joined, fraction: float | None = None, val: Sequence[str] = ())
     spans = held_out_spans(text, fraction)
     held_out = [passage for span in spans for passage in text.passages(*span)]
     text.cut_out(spans)
+    leaked = leaks(text, held_out)
+    repeated += text.characters(leaked)
+    text.cut_out(leaked)
     return Division(held_out, characters, repeated, 0.0)
 
 

@@ -9,7 +9,8 @@ from typing import Self
 
 from tokenglass.training.settings import DEFAULT_SECONDS, Settings
 
-LEAST_SHARE = 1 / 3  # of the seconds go to steps, however long the rest takes
+# Steps get the time that the rest leaves. Where that is too little, the run goes over its budget.
+TOO_LITTLE, MAKESHIFT = 0.15, 1 / 3  # shares of the budget: what is too little, and what they get
 LONG_PREPARATION = 10  # seconds; after such a wait, a few steps would be a poor return
 
 
@@ -41,11 +42,13 @@ class Budget:
     def allot(self, overhead: float) -> float:
         """Gives the steps what `overhead` leaves. Returns by how much the whole will run over."""
         assert self.seconds
-        left, least = self.seconds - overhead, self.seconds * LEAST_SHARE
-        if left < least and overhead > LONG_PREPARATION:
-            least = self.seconds
-        self.stepping_seconds = self.spent + max(left, least)
-        return max(0, least - left)
+        stepping = left = self.seconds - overhead
+        if overhead > LONG_PREPARATION and left < MAKESHIFT * self.seconds:
+            stepping = self.seconds
+        elif left < TOO_LITTLE * self.seconds:
+            stepping = MAKESHIFT * self.seconds
+        self.stepping_seconds = self.spent + stepping
+        return stepping - left
 
     @contextmanager
     def running(self) -> Iterator[None]:

@@ -65,7 +65,9 @@ class Examiner:
         began = time.perf_counter()
         tokens = len(self._nats(self.job.model.weights, self.glance))
         scoring = (time.perf_counter() - began) * (1 + self.job.record.val_tokens / tokens)
-        speed = final(stream(self.job.model, tokens=4)).tokens_per_second
+        # A story outgrows the context, and what happens then has to be compiled too.
+        written = self.story_tokens if self.is_quick else 4
+        speed = final(stream(self.job.model, tokens=written, seed=0)).tokens_per_second
         return scoring + (SAMPLE_TOKENS + self.story_tokens) / speed
 
     def _nats(self, weights: Weights, windows: list[Window]) -> np.ndarray:

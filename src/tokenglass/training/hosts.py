@@ -95,11 +95,18 @@ class LeadingStep(Step):
         _tell({"order": "build", "config": asdict(config), "recipe": asdict(recipe)})
         super().__init__(config, recipe, *_share((weights, state)))
 
-    def __call__(  # type: ignore[override]
-        self, weights: Weights, state: Any, windows: np.ndarray, seeds: np.ndarray, **pace: float
+    def __call__(
+        self,
+        weights: Weights,
+        state: Any,
+        windows: np.ndarray,
+        seeds: np.ndarray,
+        rate: float,
+        passes: float,
     ) -> tuple[Weights, Any, float]:
-        _tell({"order": "step", "pace": pace})
-        return super().__call__(weights, state, *_share((windows, seeds)), **pace)
+        _tell({"order": "step", "rate": rate, "passes": passes})
+        windows, seeds = _share((windows, seeds))
+        return super().__call__(weights, state, windows, seeds, rate, passes)
 
     def fetch(self, weights: Weights, state: Any) -> tuple[Weights, Any]:
         _tell({"order": "fetch"})
@@ -130,9 +137,9 @@ def follow() -> Training:
                 blank = jax.tree.map(lambda x: np.zeros(x.shape, x.dtype), blueprint(config))
                 weights, state = _share((blank, initial_state(recipe, blank)))
                 step = Step(config, recipe, weights, state)
-                batch = step.blank_batch()
-            case {"order": "step", "pace": pace}:
-                weights, state, _ = step(weights, state, *_share(batch), **pace)
+            case {"order": "step", "rate": rate, "passes": passes}:
+                windows, seeds = _share(step.blank_batch())
+                weights, state, _ = step(weights, state, windows, seeds, rate, passes)
             case {"order": "fetch"}:
                 step.fetch(weights, state)
             case {"order": "finish", "record": record}:

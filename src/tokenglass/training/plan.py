@@ -38,7 +38,7 @@ def make_plan(config: Config, recipe: Recipe) -> Plan:
         most = min(cores(), recipe.batch // rounds, 8) if uses_kernel else 1
         workers = Cores(max(count for count in range(1, most + 1) if recipe.batch % count == 0))
     cut = Cut.of(recipe.batch, rounds, workers.count, shares)
-    fuses = is_fast and is_gpu() and can_fuse_attention(config, recipe.context)
+    fuses = is_fast and can_fuse_attention(config, recipe.context)
     return Plan(workers, cut, uses_kernel, fuses)
 
 

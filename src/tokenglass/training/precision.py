@@ -38,13 +38,15 @@ def in_bfloat16(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def can_fuse_attention(config: Config, context: int) -> bool:
     """cuDNN takes only some shapes, on only some GPUs, and says so when it is tried."""
+    if not is_gpu():
+        return False
     q, kv = (
         jax.ShapeDtypeStruct((heads, context, config.head_width), jnp.float32)
         for heads in (config.heads, config.kv_heads)
     )
     with suppress(NotImplementedError, RuntimeError, ValueError):
-        gradient = jax.grad(lambda *qkv: _attend(*qkv, "cudnn").sum(), argnums=(0, 1, 2))
-        return is_gpu() and bool(jax.jit(gradient).lower(q, kv, kv))
+        gradient = jax.grad(lambda q, k, v: _attend(q, k, v, "cudnn").sum(), argnums=(0, 1, 2))
+        return bool(jax.jit(gradient).lower(q, kv, kv).compile())
     return False
 
 

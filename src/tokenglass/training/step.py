@@ -75,15 +75,6 @@ def initial_state(recipe: Recipe, weights: Weights) -> Any:
     return jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), shapes)
 
 
-def _summed(slopes: list[Slope]) -> list[Slope]:
-    return [_add(slopes[0], slopes[1:])] if len(slopes) > 1 else slopes
-
-
-@partial(compiled, donate_argnums=0)
-def _add(first: Slope, rest: list[Slope]) -> Slope:
-    return total([first, *rest])
-
-
 class Step:
     """A step, compiled for this machine."""
 
@@ -105,18 +96,20 @@ class Step:
 
         work = fast(partial(slope, config, fused_attention() if is_fused else probe))
         weights, state = workers.place((weights, state))
-        rows = self._deal(*self.blank_batch())[0][0]
-        gradient = workers.as_placed(jax.eval_shape(bundled, weights))
+        parts = self._deal(*self.blank_batch())[0]
+        like = workers.as_placed(jax.eval_shape(lambda w: (np.float32(0), bundled(w)), weights))
+        gradient = compiled(workers.spread(work), self.plan.one_core_each)
+        add = compiled(lambda one, rest: workers.keep_placed(total([one, *rest])), donate_argnums=0)
+        counts = sorted({len(parts), min(self.plan.cut.rounds, 2)} - {1})  # of slopes to add
         programs = [
-            (
-                compiled(workers.spread(work), self.plan.one_core_each),
-                (weights, rows, self.dropout_at(0)),
-            ),
-            (compiled(update, donate_argnums=1), (weights, state, gradient, 0.0)),
+            (gradient, (weights, parts[0], self.dropout_at(0))),
+            (compiled(update, donate_argnums=1), (weights, state, like[1], 0.0)),
+            *((add, (like, [like] * (count - 1))) for count in counts),
         ]
-        self._gradient, self._update = across_cores(
+        self._gradient, self._update, *adders = across_cores(
             lambda program: program[0].lower(*program[1]).compile(), programs
         )
+        self._adders = dict(zip(counts, adders, strict=True))
 
     def __call__(
         self,
@@ -128,13 +121,15 @@ class Step:
         passes: float,
     ) -> tuple[Weights, Any, float]:
         """The new weights and optimiser state, and the loss before the move."""
-        workers, dropout_rate, slopes = self.plan.workers, self.dropout_at(passes), []
+        workers, dropout_rate = self.plan.workers, self.dropout_at(passes)
+        slopes: list[Slope] = []
         weights, state = workers.place((weights, state))
         for parts in self._deal(windows, seeds):  # only their sum is kept from round to round
             found = workers.run(lambda rows: self._gradient(weights, rows, dropout_rate), parts)
-            slopes = _summed(slopes + _summed(found))
+            slopes = self._summed(slopes + self._summed(found))
         [(cost, gradient)] = slopes
-        return *self._update(weights, state, gradient, float(rate)), float(cost)
+        weights, state = self._update(weights, state, gradient, float(rate))
+        return weights, state, float(cost)
 
     def fetch(self, weights: Weights, state: Any) -> tuple[Weights, Any]:
         """What a step returned, whole and on this host."""
@@ -147,6 +142,9 @@ class Step:
 
     def dropout_at(self, passes: float) -> float | None:
         return None if self.recipe.dropout == 0 else float(self.recipe.dropout_at(passes))
+
+    def _summed(self, slopes: list[Slope]) -> list[Slope]:
+        return [self._adders[len(slopes)](slopes[0], slopes[1:])] if len(slopes) > 1 else slopes
 
     def _deal(self, windows: np.ndarray, seeds: np.ndarray) -> list[list[Rows]]:
         """For each round, the argument of each part."""

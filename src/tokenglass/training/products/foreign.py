@@ -3,7 +3,7 @@
 import ctypes
 import threading
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, partial
 
 import jax
 import numpy as np
@@ -38,7 +38,11 @@ def call(
 
 @cache
 def _registered(handler: Handler) -> object:
-    compiled = cfunc(types.int64(types.int64), cache=True, fastmath=True)(handler)
+    build = partial(cfunc, types.int64(types.int64), fastmath=True)
+    try:
+        compiled = build(cache=True)(handler)
+    except RuntimeError:  # Numba found no folder that it may write to
+        compiled = build()(handler)
     capsule = jax.ffi.pycapsule(ctypes.c_void_p(compiled.address))
     jax.ffi.register_ffi_target(handler.__name__, capsule)
     return compiled  # kept, so that its code stays in memory

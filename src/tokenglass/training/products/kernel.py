@@ -48,30 +48,40 @@ def multiply(
                 for j in range(0, wide, PANEL):
                     _pack_along(panel, skip(source, j * b_column), b_column, wide - j, depth, pairs)
                     _transpose(skip(block, j * pairs), panel, pairs)
+            _multiply_block(
+                skip(a, term * a_term), a_row, a_term, panel, block, skip(c, first), c_row,
+                rows, wide, depth, pairs, term > 0,
+            )  # fmt: skip
 
-            for top in range(0, rows, PANEL):
-                source, high = skip(a, top * a_row + term * a_term), min(PANEL, rows - top)
-                if a_term == 1:
-                    _pack_along(panel, source, a_row, high, depth, pairs)
-                    row, step, runs, run, stride = pairs, 1, PANEL, depth, a_row
-                else:
-                    _pack_across(panel, source, a_term, high, depth, pairs)
-                    row, step, runs, run, stride = 1, PANEL, depth, PANEL, a_term
 
-                # The next panel of A is fetched a little at a time, behind the arithmetic.
-                coming, fetched = skip(source, PANEL * a_row), 0 if top + PANEL < rows else runs
-                portion = 1 + runs * ROWS * COLUMNS // (PANEL * wide)
-                for i in range(0, high, ROWS):
-                    for j in range(0, wide, COLUMNS):
-                        for _ in range(min(portion, runs - fetched)):
-                            for word in range(0, run, LANES):
-                                fetch(skip(coming, fetched * stride + word))
-                            fetched += 1
-                        multiply_tile(
-                            skip(panel, i * row), row, step, skip(block, j * pairs), pairs,
-                            skip(c, (top + i) * c_row + first + j), c_row,
-                            high - i, wide - j, term > 0,
-                        )  # fmt: skip
+@inline_kernel
+def _multiply_block(
+    a: Memory, a_row: int, a_term: int, panel: Memory, block: Memory, c: Memory, c_row: int,
+    rows: int, columns: int, depth: int, pairs: int, onto: bool,
+) -> None:  # fmt: skip
+    """Each panel of A in turn, against a block of B that is already packed."""
+    for top in range(0, rows, PANEL):
+        source, high = skip(a, top * a_row), min(PANEL, rows - top)
+        if a_term == 1:
+            _pack_along(panel, source, a_row, high, depth, pairs)
+            row, step, runs, run, stride = pairs, 1, PANEL, depth, a_row
+        else:
+            _pack_across(panel, source, a_term, high, depth, pairs)
+            row, step, runs, run, stride = 1, PANEL, depth, PANEL, a_term
+
+        # The next panel's runs of memory are fetched a few at a time, behind the arithmetic.
+        coming, fetched = skip(source, PANEL * a_row), 0 if top + PANEL < rows else runs
+        portion = 1 + runs * ROWS // columns
+        for i in range(0, high, ROWS):
+            for j in range(0, columns, COLUMNS):
+                for _ in range(min(portion, runs - fetched)):
+                    for word in range(0, run, LANES):
+                        fetch(skip(coming, fetched * stride + word))
+                    fetched += 1
+                multiply_tile(
+                    skip(panel, i * row), row, step, skip(block, j * pairs), pairs,
+                    skip(c, (top + i) * c_row + j), c_row, high - i, columns - j, onto,
+                )  # fmt: skip
 
 
 @inline_kernel

@@ -1,7 +1,6 @@
 """Swaps each matrix product in a function for the kernel's, so that the model need not know."""
 
 from collections.abc import Callable
-from itertools import pairwise
 from typing import Any
 
 import jax
@@ -23,6 +22,7 @@ def with_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         program, shapes = jax.make_jaxpr(function, return_shape=True)(*arguments)
         inputs = (*program.jaxpr.constvars, *program.jaxpr.invars)
         values = dict(zip(inputs, [*program.consts, *jax.tree.leaves(arguments)], strict=True))
+        operations = program.jaxpr.eqns
         views: dict[Any, View] = {}  # each transpose, as what it was made from
 
         def value(variable: Any) -> Any:
@@ -32,7 +32,7 @@ def with_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
             is_moved = not isinstance(variable, Literal) and variable in views
             return views[variable] if is_moved else View.of(value(variable))
 
-        for operation, after in pairwise([*program.jaxpr.eqns, None]):
+        for operation, after in zip(operations, [*operations[1:], None], strict=True):
             primitive, options = operation.primitive, operation.params
             if primitive is jax.lax.dot_general_p:
                 result = _product(operation, after, *map(view, operation.invars))
@@ -64,7 +64,7 @@ def _is_by_few_floats(dividend: Any, divisor: Any) -> bool:
 
 def _product(operation: JaxprEqn, after: JaxprEqn | None, a: View, b: View) -> Array:
     """If a transpose comes next, the result is written in that order, and the two cancel."""
-    order = tuple(range(operation.outvars[0].aval.ndim))
+    order = range(operation.outvars[0].aval.ndim)  # type: ignore[attr-defined]
     if after and after.primitive is jax.lax.transpose_p and after.invars == operation.outvars:
         order = after.params["permutation"]
     return product(a, b, operation.params["dimension_numbers"], order)
