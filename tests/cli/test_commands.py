@@ -198,7 +198,7 @@ def test_control_codes_do_not_reach_the_terminal(run, trained, command):
         ("train TEXT --html short.txt", "would overwrite"),
         ("train TEXT --width 65536 --layers 50", "GB of memory"),
         ("train TEXT --out short.txt", "already exists"),
-        ("train TEXT --out short.txt/run", "Cannot use"),
+        ("train TEXT --out short.txt/run", "Cannot write"),
         ("train TEXT --from RUN --width 64", "leave out --width"),
         ("train --resume", "--out"),
         ("generate RUN --temperature -1", "--temperature is -1"),
