@@ -10,7 +10,7 @@ from runs import fresh
 from timing import TOKENGLASS, run
 
 KILLS = 20
-FLAGS = "--steps 900 --merges 300 --width 32 --layers 2 --context 64 --json".split()  # noqa: SIM905
+FLAGS = "--steps 1500 --merges 300 --width 32 --layers 2 --context 64 --json".split()  # noqa: SIM905
 
 
 def kills(data: Path) -> None:

@@ -93,7 +93,7 @@ def draw(curves: dict[str, list[tuple[float, float]]]) -> None:
     )
     quoted = [{"nats": A100_NATS, "label": f"nanoGPT, three minutes on an A100: {A100_NATS}"}]
     level = alt.Chart(alt.Data(values=quoted)).encode(y)
-    label = level.mark_text(align="left", x=6, dy=-8, color=look.muted).encode(text="label:N")
+    label = level.mark_text(align="left", x=6, dy=10, color=look.muted).encode(text="label:N")
     chart = level.mark_rule(strokeDash=[4, 3], color=look.muted) + label + lines
     chart = chart.properties(width=look.width, height=320, title="Tiny Shakespeare on two cores")
     chart.configure(**look.config()).save(CHART, scale_factor=1.5)
