@@ -24,6 +24,7 @@ UNITS = (0.1, 0.2, 0.4, 0.75, 1.5)  # about doubling
 def nanogpt(data: Path) -> list[tuple[float, float]]:
     head, tail = split(data / "shakespeare.txt", 0.1)
     curve = peers.nanogpt_curve(head.read_text("utf-8"), tail.read_text("utf-8"))
+    print("nanoGPT's recipe:", ", ".join(f"{nats:.3f} nats at {at:.1f} s" for at, nats in curve))
     print(f"U: {curve[-1][0]:.1f} s, in which nanoGPT's recipe reaches {curve[-1][1]:.3f} nats")
     return curve
 

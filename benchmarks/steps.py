@@ -14,8 +14,9 @@ BABY_GPT = "--preset walkthrough --layers 6 --heads 6 --width 384 --context 256 
 SHAPES = {  # flags, and how many steps make a fair sample on a CPU
     "scribe": ("--preset scribe --batch 8", 450),
     "nanoGPT": (NANOGPT, 210),
-    "walkthrough": ("--preset walkthrough --merges 300 --batch 4", 15),
+    "walkthrough": ("--preset walkthrough --merges 300 --batch 4", 48),
 }
+TURN_SECONDS = 2  # for PyTorch, which stays warm between turns; ours is a new command each time
 GPU_SHAPES = {name: (flags, 1500) for name, (flags, _) in SHAPES.items()}
 GPU_SHAPES["nanoGPT's shape for an A100"] = (BABY_GPT, 600)
 
@@ -25,9 +26,10 @@ def steps(data: Path, shape: str, flags: str, sample: int, device: str = "cpu") 
     platform = {"JAX_PLATFORMS": device, "XLA_PYTHON_CLIENT_PREALLOCATE": "false"}
     first, batch = train(*arguments, 1, **platform), int(flags.split()[-1])
     sides = {"tokenglass": lambda: train(*arguments, sample, **platform).json["tokens_per_second"]}
+    tokens = batch * first.json["recipe"]["context"]
     for mode in peers.MODES:
         trainer = peers.trainer(peers.load(first.json["run"]).to(device), batch, mode)
-        sides[mode] = partial(trainer, sample // 3)
+        sides[mode] = partial(trainer, max(1, round(TURN_SECONDS * trainer(2) / tokens)))
     compare(f"Steps on the {shape} shape ({device}), beside PyTorch", in_turn(sides, 5), "tokens/s")
     theirs = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     print(f"  Peak memory: ours {first.gigabytes:.2f} GB; PyTorch's four models {theirs:.2f} GB")

@@ -129,3 +129,12 @@ def test_when_a_host_dies_the_other_says_so_and_the_checkpoint_stands(victim, te
     assert "Traceback" not in err
     steps = tg.load(out).steps
     assert tg.train(out=out, resume=True, steps=steps + 2).steps == steps + 2
+
+
+def test_a_coordinator_that_cannot_listen_is_refused():
+    with pytest.raises(tg.TokenglassError, match="port from 1 to 65535"):
+        tg.train(hosts=2, host_index=0, coordinator="127.0.0.1:99999")
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        address = f"127.0.0.1:{taken.getsockname()[1]}"
+        with pytest.raises(tg.TokenglassError, match=r"cannot listen.*a free port"):
+            tg.train(hosts=2, host_index=0, coordinator=address)

@@ -6,6 +6,7 @@ same steps on its orders, so they need neither the text nor a shared disk.
 
 import json
 import os
+import socket
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -42,6 +43,8 @@ def join(settings: Settings) -> None:
         in_slurm or (settings.coordinator and settings.host_index is not None),
         "--hosts needs --coordinator HOST:PORT, the same on each, and a --host-index from 0 up.",
     )
+    if settings.coordinator and settings.host_index == 0:
+        _require_free(settings.coordinator)
     jax.config.update("jax_enable_recoverability", True)  # else JAX aborts, with no word from us
     try:
         jax.distributed.initialize(
@@ -58,6 +61,19 @@ def join(settings: Settings) -> None:
         ) from None
     with watching(), _hushed():
         _tell({})  # connects them now, before the leader goes quiet to read its text
+
+
+def _require_free(address: str) -> None:
+    """JAX crashes if it cannot listen."""
+    host, _, port = address.rpartition(":")
+    try:
+        family = socket.AF_INET6 if host.startswith("[") else socket.AF_INET
+        socket.create_server((host.strip("[]"), int(port)), family=family).close()
+    except OSError as error:
+        raise TokenglassError(
+            f"Host 0 cannot listen at {address} ({_first_line(error)}): give --coordinator this "
+            "machine's name and a free port."
+        ) from None
 
 
 @contextmanager

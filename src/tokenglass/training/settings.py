@@ -1,7 +1,6 @@
 """What a user asks of training. Each field is a flag of `train` and a keyword of `tg.train`."""
 
 import math
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
@@ -107,7 +106,7 @@ class Settings:
         )
         require(self.out or not self.resume, "--resume needs to know which run: add --out RUN.")
         check(["host_index"], lambda index: index < (self.hosts or 0), "a number below --hosts")
-        check(["coordinator"], re.compile(r".+:\d{1,5}").fullmatch, "host 0's name, as HOST:PORT")
+        check(["coordinator"], _is_address, "HOST:PORT, with a port from 1 to 65535")
         require(self.hosts or not self.coordinator, "--coordinator needs --hosts: add how many.")
         fixed = self.given("preset", *VOCABULARY, *SHAPE[:-1], *SWITCHES)
         require(
@@ -115,6 +114,11 @@ class Settings:
             "--from keeps that model's shape and tokenizer: leave out "
             f"{', '.join(map(flag, fixed))}.",
         )
+
+
+def _is_address(address: str) -> bool:
+    host, _, port = address.rpartition(":")
+    return bool(host) and port.isdecimal() and 0 < int(port) < 2**16
 
 
 def flag(name: str) -> str:
