@@ -66,15 +66,18 @@ def lab(browser: Browser, folder: Path, *model: str) -> Iterator[tuple[Page, flo
 
 
 def training(browser: Browser, folder: Path, seconds: str) -> None:
-    shutil.rmtree(folder / "alone", ignore_errors=True)
-    command = [*TOKENGLASS, "train", "--seconds", seconds, "--out", "alone", "--json"]
-    alone = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
     with lab(browser, folder) as (page, _, memory):
         page.get_by_role("button", name="Train", exact=True).click()
         page.get_by_label("Seconds").fill(seconds)
         page.get_by_role("button", name="Start a new run").click()
         page.wait_for_selector("text=Train this run more")
         watched = tg.load(folder / page.get_by_label("Model").input_value())
+    # `auto` goes by the machine's speed at that moment, so the command is given the same shape.
+    shutil.rmtree(folder / "alone", ignore_errors=True)
+    command = [*TOKENGLASS, "train", "--seconds", seconds, "--out", "alone", "--json"]
+    command += [f"--width={watched.config.width}", f"--layers={watched.config.layers}"]
+    command += [f"--batch={watched.recipe['batch']}"]
+    alone = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
     speeds = alone["tokens_per_second"], watched.tokens_per_second
     print(f"training: {speeds[0]:,.0f} tokens a second alone, {speeds[1]:,.0f} watched", end=" ")
     print(f"({speeds[1] / speeds[0]:.0%}); {alone['steps']} and {watched.steps} steps;", end=" ")
