@@ -13,6 +13,7 @@ from tokenglass.errors import TokenglassError, require
 
 if TYPE_CHECKING:
     import numpy as np
+    from filelock import BaseFileLock
 
 PathLike = str | os.PathLike[str]
 
@@ -60,6 +61,18 @@ def _replace(draft: Path, path: Path) -> None:
             return
         time.sleep(pause)
     draft.replace(path)
+
+
+def locked(file: Path, refusal: str) -> "BaseFileLock":
+    """A lock that is held. The system frees it when the process ends, however that happens."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(file, thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        raise TokenglassError(refusal) from None
+    return lock
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -7,11 +7,9 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-
 from tokenglass.errors import TokenglassError, require
 from tokenglass.experiments.law import FRESH_PASSES
-from tokenglass.files import require_new, require_writable, write_text
+from tokenglass.files import locked, require_new, require_writable, write_text
 from tokenglass.results.scaling import Run
 from tokenglass.text.tables import Record, format_table
 
@@ -103,13 +101,8 @@ def notes_of(table: Path) -> Path:
 def sole_use(table: Path) -> Iterator[None]:
     require_writable(table)
     table.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(table.with_name(f".{table.name}.lock"), timeout=0)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise TokenglassError(
-            f"Another command is working on {table}: wait for it, or choose another --out."
-        ) from None
+    refusal = f"Another command is working on {table}: wait for it, or choose another --out."
+    lock = locked(table.with_name(f".{table.name}.lock"), refusal)
     try:
         yield
     finally:

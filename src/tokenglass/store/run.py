@@ -2,18 +2,18 @@
 
 import json
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import jax
 import numpy as np
-from filelock import BaseFileLock, FileLock, Timeout
 from safetensors import safe_open
 from safetensors.numpy import load_file
 
-from tokenglass.errors import TokenglassError, require
+from tokenglass.errors import require
 from tokenglass.files import (
     DRAFT,
     atomically,
+    locked,
     require_new,
     require_writable,
     write_tensors,
@@ -25,6 +25,9 @@ from tokenglass.results.training import Training
 from tokenglass.store.damage import naming_damage, read_json
 from tokenglass.store.folder import save_model
 from tokenglass.store.weight_files import WEIGHTS, save_weights
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 FORMAT = 1
 RECORD, STATE, SNAPSHOTS, LOCK = "run.json", "training-state.safetensors", "snapshots", ".lock"
@@ -42,18 +45,11 @@ def require_new_run(run: Path) -> None:
     require_writable(run)
 
 
-def take_lock(run: Path) -> BaseFileLock:
-    """The system frees it when the process ends, however that happens."""
+def take_lock(run: Path) -> "BaseFileLock":
     _require_state(run)
     require_writable(run / STATE)
-    lock = FileLock(run / LOCK, thread_local=False)
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        raise TokenglassError(
-            f"Another command is training {run}: wait for it to end, or stop it first."
-        ) from None
-    return lock
+    refusal = f"Another command is training {run}: wait for it to end, or stop it first."
+    return locked(run / LOCK, refusal)
 
 
 def unused_run(name: str) -> Path:

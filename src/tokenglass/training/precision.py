@@ -36,6 +36,7 @@ def in_bfloat16(function: Callable[..., Any]) -> Callable[..., Any]:
     return jax.default_matmul_precision("BF16_BF16_F32")(function) if is_gpu() else function
 
 
+@cache
 def can_fuse_attention(config: Config, context: int) -> bool:
     """cuDNN takes only some shapes, on only some GPUs, and says so when it is tried."""
     if not is_gpu():
