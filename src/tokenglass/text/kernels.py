@@ -1,6 +1,7 @@
 """How our inner loops are compiled by Numba, and the hash tables that they share."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,11 +18,14 @@ def bare_kernel(loop: Callable[..., Any]) -> Any:
 
     Compiled code is kept on disk after its first use, and free to run beside other threads.
     """
-    options: dict[str, Any] = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
+    return kept_on_disk(partial(njit, nogil=True, _nrt=False, no_cfunc_wrapper=True), loop)
+
+
+def kept_on_disk(compiler: Callable[..., Any], function: Callable[..., Any]) -> Any:
     try:
-        return njit(cache=True, **options)(loop)
+        return compiler(cache=True)(function)
     except RuntimeError:  # Numba found no folder that it may write to
-        return njit(**options)(loop)
+        return compiler()(function)
 
 
 # A part of a kernel. It needs no entry from Python and no file, and so compiles in half the time.

@@ -13,6 +13,8 @@ from llvmlite import binding
 from tokenglass.model.config import Config
 from tokenglass.model.probes import Probe
 
+Library = Literal["kernel", "cudnn", "xla"]
+
 
 def is_gpu() -> bool:
     return jax.default_backend() == "gpu"
@@ -40,7 +42,7 @@ def in_bfloat16(function: Callable[..., Any]) -> Callable[..., Any]:
 def can_fuse_attention(config: Config, context: int) -> bool:
     """cuDNN takes only some shapes, on only some GPUs, and says so when it is tried."""
     if not is_gpu():
-        return False
+        return has_kernel()
     q, kv = (
         jax.ShapeDtypeStruct((heads, context, config.head_width), jnp.float32)
         for heads in (config.heads, config.kv_heads)
@@ -51,12 +53,13 @@ def can_fuse_attention(config: Config, context: int) -> bool:
     return False
 
 
-def fused_attention(library: Literal["cudnn", "xla"] = "cudnn") -> Probe:
+def fused_attention(library: Library | None = None) -> Probe:
     """A probe that swaps in attention which never stores its scores.
 
     The textbook's version then has no reader, so it is never computed.
     """
     latest: dict[str, Array] = {}
+    library = library or ("cudnn" if is_gpu() else "kernel")
 
     def probe(name: str, x: Array) -> Array:
         part = name.rsplit(".", 1)[-1].removeprefix("rot_").removesuffix("_norm")
@@ -66,8 +69,13 @@ def fused_attention(library: Literal["cudnn", "xla"] = "cudnn") -> Probe:
     return probe
 
 
-def _attend(q: Array, k: Array, v: Array, library: Literal["cudnn", "xla"]) -> Array:
-    q, k, v = (x.swapaxes(0, 1).astype(jnp.bfloat16) for x in (q, k, v))
+def _attend(q: Array, k: Array, v: Array, library: Library) -> Array:
+    q, k, v = (x.swapaxes(0, 1) for x in (q, k, v))
+    if library == "kernel":
+        from tokenglass.training.products.attention import attend
+
+        return attend(q, k, v).swapaxes(0, 1)
+    q, k, v = (x.astype(jnp.bfloat16) for x in (q, k, v))
     with jax.default_matmul_precision("default"):
         z = jax.nn.dot_product_attention(q, k, v, is_causal=True, implementation=library)
     return z.swapaxes(0, 1).astype(jnp.float32)

@@ -112,7 +112,7 @@ def multiply_tile(
             a_column = builder.gep(a, [builder.mul(loop.index, a_step)])
             b_row = _at(builder, b, COLUMNS, loop.index)
             for (i, j), total in sums.items():
-                left = _spread(builder, builder.load(_at(builder, a_column, i, a_row)))
+                left = spread(builder, builder.load(_at(builder, a_column, i, a_row)))
                 right = _load(builder, builder.gep(b_row, [number(j)]), number(LANES))
                 builder.store(_add_products(builder, builder.load(total), left, right), total)
 
@@ -133,28 +133,28 @@ def _at(builder: Any, memory: Any, times: int, stride: Any) -> Any:
 
 def _add_products(builder: Any, sums: Any, left: Any, right: Any) -> Any:
     operands = [builder.bitcast(pairs, HALVES) for pairs in (left, right)]
-    return _call(builder, "x86.avx512bf16.dpbf16ps.512", SUMS, sums, *operands)
+    return call_llvm(builder, "x86.avx512bf16.dpbf16ps.512", SUMS, sums, *operands)
 
 
 def _load(builder: Any, memory: Any, count: Any) -> Any:
     where = (memory, cgutils.int32_t(4), _first(builder, count))
-    return _call(builder, "masked.load.v16i32.p0", WORDS, *where, WORDS(None))
+    return call_llvm(builder, "masked.load.v16i32.p0", WORDS, *where, WORDS(None))
 
 
 def _store(builder: Any, memory: Any, count: Any, words: Any) -> None:
     where = (memory, cgutils.int32_t(4), _first(builder, count))
-    _call(builder, "masked.store.v16i32.p0", ir.VoidType(), words, *where)
+    call_llvm(builder, "masked.store.v16i32.p0", ir.VoidType(), words, *where)
 
 
 def _prefetch(builder: Any, memory: Any, to_write: bool) -> None:
     nearness, is_data = 3 if to_write else 2, 1
     hints = map(cgutils.int32_t, (int(to_write), nearness, is_data))
-    _call(builder, "prefetch.p0", ir.VoidType(), memory, *hints)
+    call_llvm(builder, "prefetch.p0", ir.VoidType(), memory, *hints)
 
 
 def _first(builder: Any, count: Any) -> Any:
     """A mask of the first `count` lanes."""
-    counts = _spread(builder, builder.trunc(count, WORDS.element))
+    counts = spread(builder, builder.trunc(count, WORDS.element))
     return builder.icmp_signed("<", WORDS(list(range(LANES))), counts)
 
 
@@ -162,12 +162,12 @@ def _each(word: int) -> Any:
     return WORDS([word] * LANES)
 
 
-def _spread(builder: Any, word: Any) -> Any:
-    first = builder.insert_element(WORDS(None), word, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, WORDS(None))
+def spread(builder: Any, number: Any, vector: Any = WORDS) -> Any:
+    first = builder.insert_element(vector(None), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(WORDS.element, vector.count)(None))
 
 
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
     kind = ir.FunctionType(result, [argument.type for argument in arguments])
     return builder.call(
         cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments

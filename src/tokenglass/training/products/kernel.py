@@ -6,10 +6,15 @@ That copy also does any transposing, which is what XLA's own bfloat16 product la
 
 from typing import Any
 
-from tokenglass.text.kernels import bare_kernel, inline_kernel
+from numba import types
+
+from tokenglass.text.kernels import inline_kernel
+from tokenglass.training.products.foreign import linked
 from tokenglass.training.products.instructions import (
     COLUMNS,
+    INDEX,
     LANES,
+    MEMORY,
     ROWS,
     fetch,
     flip,
@@ -27,14 +32,14 @@ BLOCK_WORDS = 16 * PANEL_WORDS  # of B at a time: they fit the second cache
 SCRATCH_WORDS = PANEL_WORDS + BLOCK_WORDS
 
 
-@bare_kernel
+@linked(types.void(*[MEMORY, INDEX, INDEX] * 2, MEMORY, *[INDEX] * 4, types.boolean, MEMORY))
 def multiply(
     a: Memory, a_row: int, a_term: int,
     b: Memory, b_column: int, b_term: int,
     c: Memory, c_row: int,
-    rows: int, columns: int, terms: int, scratch: Memory,
+    rows: int, columns: int, terms: int, onto: bool, scratch: Memory,
 ) -> None:  # fmt: skip
-    """Each matrix comes with its strides, one of which is 1."""
+    """Each matrix comes with its strides, one of which is 1. With `onto`, C += A B."""
     panel, block = scratch, skip(scratch, PANEL_WORDS)
     for term in range(0, terms, DEPTH):
         depth = min(DEPTH, terms - term)
@@ -50,7 +55,7 @@ def multiply(
                     _transpose(skip(block, j * pairs), panel, pairs)
             _multiply_block(
                 skip(a, term * a_term), a_row, a_term, panel, block, skip(c, first), c_row,
-                rows, wide, depth, pairs, term > 0,
+                rows, wide, depth, pairs, onto or term > 0,
             )  # fmt: skip
 
 

@@ -4,7 +4,7 @@ import jax
 import numpy as np
 from jax import Array
 
-from tokenglass.training.products.foreign import answered_greeting, call, operand, result, word
+from tokenglass.training.products.foreign import answered_greeting, as_words, call, operand, result, word
 from tokenglass.training.products.instructions import memory_at
 from tokenglass.training.products.kernel import SCRATCH_WORDS, multiply
 from tokenglass.training.products.layout import Axes, View, find_matrices
@@ -29,7 +29,7 @@ def product(a: View, b: View, axes: jax.lax.DotDimensionNumbers, order: Axes) ->
     sizes = [len(results.starts), lefts.sizes[0], *rights.sizes]
     starts = np.stack([lefts.starts, rights.starts, results.starts], 1).ravel()
     plan = [*sizes, *lefts.strides, *rights.strides, max(results.strides), *starts]
-    products, _ = call(tokenglass_product, plan, [left, right], laid_out, [SCRATCH_WORDS])
+    products, _ = call(tokenglass_product, [as_words(plan), left, right], laid_out, [SCRATCH_WORDS])
     return products.transpose(places.tolist())
 
 
@@ -42,6 +42,7 @@ def tokenglass_product(frame: int) -> int:
             memory_at(a + 4 * word(plan, starts)), word(plan, A_ROW), word(plan, A_TERM),
             memory_at(b + 4 * word(plan, starts + 1)), word(plan, B_COLUMN), word(plan, B_TERM),
             memory_at(c + 4 * word(plan, starts + 2)), word(plan, C_ROW),
-            word(plan, ROWS), word(plan, COLUMNS), word(plan, TERMS), memory_at(result(frame, 1)),
+            word(plan, ROWS), word(plan, COLUMNS), word(plan, TERMS), False,
+            memory_at(result(frame, 1)),
         )  # fmt: skip
     return 0

@@ -8,7 +8,7 @@ from jax import Array
 from numba import carray
 
 from tokenglass.text.kernels import inline_kernel
-from tokenglass.training.products.foreign import answered_greeting, call, operand, result, word
+from tokenglass.training.products.foreign import answered_greeting, as_words, call, operand, result, word
 from tokenglass.training.products.instructions import floats_at
 
 OUTER, LENGTH, INNER, IS_MAXIMUM = range(4)  # the plan
@@ -25,7 +25,7 @@ def reduction(x: Array, axes: Sequence[int], is_maximum: bool) -> Array:
     before, after = x.shape[: min(axes)], x.shape[max(axes) + 1 :]
     length = math.prod(x.shape[axis] for axis in axes)
     plan = [math.prod(before), length, math.prod(after), is_maximum]
-    return call(tokenglass_reduction, plan, [x], before + after)[0]
+    return call(tokenglass_reduction, [as_words(plan), x], before + after)[0]
 
 
 def tokenglass_reduction(frame: int) -> int:

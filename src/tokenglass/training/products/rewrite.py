@@ -7,6 +7,7 @@ import jax
 import numpy as np
 from jax import Array
 from jax.extend.core import JaxprEqn, Literal
+from jax.interpreters.partial_eval import dce_jaxpr
 
 from tokenglass.training.products.layout import View
 from tokenglass.training.products.product import product
@@ -22,7 +23,7 @@ def with_kernel(function: Callable[..., Any]) -> Callable[..., Any]:
         program, shapes = jax.make_jaxpr(function, return_shape=True)(*arguments)
         inputs = (*program.jaxpr.constvars, *program.jaxpr.invars)
         values = dict(zip(inputs, [*program.consts, *jax.tree.leaves(arguments)], strict=True))
-        operations = program.jaxpr.eqns
+        operations = dce_jaxpr(program.jaxpr, [True] * len(program.out_avals), True)[0].eqns
         views: dict[Any, View] = {}  # each transpose, as what it was made from
 
         def value(variable: Any) -> Any:
