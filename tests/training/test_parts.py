@@ -10,11 +10,11 @@ from tokenglass.training import auto
 from tokenglass.training.budget import Budget
 from tokenglass.training.bundles import bundled
 from tokenglass.training.dropout import dropout
-from tokenglass.training.optimiser import orthogonalise
+from tokenglass.training.optimiser import initial_state, orthogonalise
 from tokenglass.training.presets import choose_config, choose_recipe
 from tokenglass.training.recipe import Recipe
 from tokenglass.training.settings import Settings
-from tokenglass.training.step import Step, initial_state, loss
+from tokenglass.training.step import Step, loss
 
 
 def test_dropout_is_unbiased_and_independent():

@@ -60,6 +60,8 @@ def train(
     learning_rate: Annotated[float | None, Option(help="At its peak.")] = None,
     dropout: Annotated[float | None, Option(help="Under auto it grows with the passes.")] = None,
     weight_decay: Annotated[float | None, Option(help="The pull of weights towards zero.")] = None,
+    head_start: Annotated[bool | None, Option(help="Start with two heads wired to copy.")] = None,
+    kin: Annotated[bool | None, Option(help="Tokens spelled alike learn together.")] = None,
     precision: Annotated[
         Precision | None, Option(help="Of products. Default: bfloat16, where that is faster.")
     ] = None,

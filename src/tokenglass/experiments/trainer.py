@@ -17,9 +17,10 @@ from tokenglass.model.weights import Weights, initial_weights
 from tokenglass.text.tokenizer import Tokenizer
 from tokenglass.training.batches import Batches
 from tokenglass.training.material import Material
+from tokenglass.training.optimiser import initial_state
 from tokenglass.training.plan import require_room
 from tokenglass.training.recipe import Recipe
-from tokenglass.training.step import Step, initial_state
+from tokenglass.training.step import Step
 
 Listener = Callable[[Any], object]  # hears of each event
 Fetch = Callable[[], Weights]

@@ -100,7 +100,17 @@ def mlp(
 def unembed(
     config: Config, weights: Weights, resid: Float[Array, "pos width"], probe: Probe = no_probe
 ) -> Float[Array, "pos vocab"]:
-    if config.norm_place == "before":
-        resid = probe("final_norm", normalise(config, weights["final_norm"], resid))
-    table = weights["embed" if config.tied else "unembed"]
-    return probe("logits", match(resid, table))
+    resid = final_norm(config, weights, resid, probe)
+    return probe("logits", match(resid, output_table(config, weights)))
+
+
+def final_norm(
+    config: Config, weights: Weights, resid: Float[Array, "pos width"], probe: Probe
+) -> Float[Array, "pos width"]:
+    if config.norm_place == "after":  # the last block has already ended with one
+        return resid
+    return probe("final_norm", normalise(config, weights["final_norm"], resid))
+
+
+def output_table(config: Config, weights: Weights) -> Float[Array, "vocab width"]:
+    return weights["embed" if config.tied else "unembed"]

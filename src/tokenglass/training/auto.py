@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from tokenglass.model.config import Config
 from tokenglass.model.weights import count_weights
+from tokenglass.training.head_start import can_be_wired
 from tokenglass.training.pace import flops_per_second
 from tokenglass.training.recipe import Recipe
 from tokenglass.training.settings import DEFAULT_SECONDS, Settings
@@ -36,7 +37,7 @@ def shape(settings: Settings, vocab_size: int, text_tokens: int) -> dict[str, in
     width, layers = max(filter(is_fed, sizes), default=sizes[0])
     if settings.heads and not settings.width:  # rotation needs an even number in each head
         width += -width % (2 * settings.heads)
-    group, head_width = settings.kv_heads or 1, 32 if width < 256 else 64
+    group, head_width = settings.kv_heads or 1, min(64, width // 2)
     fitting = [heads for heads in range(group, width + 1, group) if width % (2 * heads) == 0]
     heads = min(fitting, key=lambda heads: abs(width / heads - head_width), default=group)
     # A run by steps is sized by its windows, so they cannot also follow from its size.
@@ -67,6 +68,8 @@ def recipe(settings: Settings, config: Config, text_tokens: int) -> Recipe:
         cooldown=0.7,
         dropout=None,
         weight_decay=round(decay, 3),
+        head_start=can_be_wired(config),
+        kin=True,
         most_passes=MOST_PASSES,
     )
 

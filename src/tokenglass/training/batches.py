@@ -6,6 +6,7 @@ import numpy as np
 from jaxtyping import Int, UInt32
 
 from tokenglass.text.vocabulary import Ids, Vocabulary
+from tokenglass.training.head_start import add_echoes
 
 OPENING_SHARE = 1 / 16
 
@@ -36,7 +37,7 @@ class Batches:
     def passes(self, steps: int) -> float:
         return steps * self.batch * self.context / len(self.ids)
 
-    def at(self, step: int) -> Int[np.ndarray, "window pos"]:
+    def at(self, step: int, echoes: float = 0) -> Int[np.ndarray, "window pos"]:
         """Windows of context + 1 tokens: each is the target of the one before it."""
         numbers = range(step * self.batch, (step + 1) * self.batch)
         starts = np.array([self._start(number) for number in numbers])
@@ -49,6 +50,8 @@ class Batches:
         places = (starts[:, None] + np.arange(self.context + 1)) % len(self.ids)
         windows = np.asarray(self.ids[places], np.int32)
         windows[opens, 0] = self.start_id
+        if echoes:
+            add_echoes(windows, echoes, random)
         return windows
 
     def seeds(self, step: int) -> UInt32[np.ndarray, " window"]:

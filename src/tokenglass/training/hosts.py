@@ -22,9 +22,10 @@ from tokenglass.errors import TokenglassError, require
 from tokenglass.model.config import Config, RotaryStretch
 from tokenglass.model.weights import Weights, blueprint
 from tokenglass.results.training import Training
+from tokenglass.training.optimiser import initial_state
 from tokenglass.training.recipe import Recipe
 from tokenglass.training.settings import Settings
-from tokenglass.training.step import Step, initial_state
+from tokenglass.training.step import Step
 
 PATIENCE = 600  # seconds to wait for every host to start
 

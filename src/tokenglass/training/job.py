@@ -23,12 +23,13 @@ from tokenglass.training.baselines import baselines
 from tokenglass.training.batches import Batches
 from tokenglass.training.best import Best
 from tokenglass.training.budget import Budget
+from tokenglass.training.head_start import wire
 from tokenglass.training.material import Material, read_material, sources_of
+from tokenglass.training.optimiser import initial_state
 from tokenglass.training.plan import require_room
 from tokenglass.training.presets import choose_config, choose_merges, choose_recipe
 from tokenglass.training.recipe import Recipe
 from tokenglass.training.settings import Settings
-from tokenglass.training.step import initial_state
 
 
 @dataclass
@@ -74,14 +75,16 @@ def new_job(run: Path, settings: Settings) -> Job:
         config = choose_config(settings, tokenizer.vocab_size, len(ids))
         recipe = choose_recipe(settings, config, len(ids))
         require_room(config, recipe)
-        weights = jax.device_put(initial_weights(config, seed))
-        model = LanguageModel(config, weights, tokenizer, family_for(config))
+        weights = initial_weights(config, seed)
+        if recipe.head_start:
+            wire(config, weights)
+        model = LanguageModel(config, jax.device_put(weights), tokenizer, family_for(config))
 
     batches, held_out = cut(model, recipe, seed, ids, material)
     choices = {"preset": None if settings.from_ else settings.preset or "auto", "seed": seed}
     record = _blank_record(run, model, choices | asdict(recipe), held_out, material)
     origin = {"sources": sources_of(settings), "fingerprint": material.fingerprint()}
-    state = initial_state(recipe, model.weights)
+    state = initial_state(recipe, model.weights, model.tokenizer)
     budget = Budget.of(settings)
     return Job(
         run, model, state, recipe, seed, budget, batches, held_out, record, origin, material.notices

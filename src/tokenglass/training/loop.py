@@ -80,7 +80,7 @@ class Loop:
         job, record, clock = self.job, self.job.record, time.perf_counter()
         weights, state, loss = self.step(
             *self.placed,
-            job.batches.at(record.steps),
+            job.batches.at(record.steps, job.recipe.echoes_at(progress)),
             job.batches.seeds(record.steps),
             rate=job.recipe.rate_at(record.steps, progress),
             passes=record.passes,

@@ -17,6 +17,7 @@ from tokenglass.training.best import Best
 from tokenglass.training.budget import Budget
 from tokenglass.training.job import Job, cut, new_job
 from tokenglass.training.material import Material, name_of, read_material
+from tokenglass.training.optimiser import initial_state
 from tokenglass.training.plan import require_room
 from tokenglass.training.recipe import Recipe
 from tokenglass.training.settings import (
@@ -29,7 +30,6 @@ from tokenglass.training.settings import (
     Settings,
     flag,
 )
-from tokenglass.training.step import initial_state
 
 
 def prepare(settings: Settings) -> Job:

@@ -1,5 +1,6 @@
 """From a gradient to new weights."""
 
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -10,7 +11,10 @@ from jax import Array
 from jaxtyping import Float
 
 from tokenglass.model.weights import Weights
-from tokenglass.training.bundles import Bundles, holds_matrices, unbundled
+from tokenglass.text.vocabulary import Vocabulary
+from tokenglass.training.bundles import Bundles, bundled, holds_matrices, unbundled
+from tokenglass.training.kin import find_families, no_kin, with_kin
+from tokenglass.training.recipe import Recipe
 from tokenglass.training.settings import Optimiser
 
 # Applied again and again, this odd polynomial takes every number in (0, 1] close to 1.
@@ -18,16 +22,34 @@ LINEAR, CUBIC, QUINTIC = 3.4445, -4.7750, 2.0315
 ROUNDS = 3
 
 
+def initial_state(recipe: Recipe, weights: Weights, tokenizer: Vocabulary | None = None) -> Any:
+    """All zeros, but for the families of the tokenizer's tokens."""
+
+    def zeros(start: Callable[[Weights], Any]) -> Any:
+        shapes = jax.eval_shape(start, weights)
+        return jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), shapes)
+
+    state = zeros(lambda weights: direction(recipe.optimiser).init(bundled(weights)))
+    if not recipe.kin:
+        return state
+    kin = zeros(no_kin)
+    return state, kin._replace(families=find_families(tokenizer)) if tokenizer else kin
+
+
 def descend(
-    optimiser: Optimiser, weights: Weights, state: Any, gradient: Bundles, rate: Array, decay: float
+    recipe: Recipe, weights: Weights, state: Any, gradient: Bundles, rate: Array
 ) -> tuple[Weights, Any]:
     """θ ← θ − η (direction + λθ), where λ pulls matrices and tables towards zero."""
-    moves, state = direction(optimiser).update(gradient, state)
+    state, kin = state if recipe.kin else (state, None)
+    moves, state = direction(recipe.optimiser).update(gradient, state)
+    moves = unbundled(moves, weights)
+    if kin:
+        moves, kin = with_kin(moves, unbundled(gradient, weights), kin)
 
     def moved(weight: Array, move: Array) -> Array:
-        return weight - rate * (move + decay * weight if weight.ndim == 2 else move)
+        return weight - rate * (move + recipe.weight_decay * weight if weight.ndim == 2 else move)
 
-    return jax.tree.map(moved, weights, unbundled(moves, weights)), state
+    return jax.tree.map(moved, weights, moves), (state, kin) if kin else state
 
 
 def direction(optimiser: Optimiser) -> optax.GradientTransformation:

@@ -8,6 +8,7 @@ from tokenglass.errors import require
 from tokenglass.model.config import Config
 from tokenglass.model.weights import count_weights
 from tokenglass.training import auto
+from tokenglass.training.head_start import can_be_wired
 from tokenglass.training.recipe import Recipe
 from tokenglass.training.settings import (
     LEARNING,
@@ -31,8 +32,9 @@ SCRIBE: Choices = {
 WALKTHROUGH: Choices = {"layers": 6, "heads": 8, "width": 512, "context": 256}
 AUTO: Choices = {
     "positions": "rotary", "norm": "rms", "norm_gains": False, "embed_norm": True,
-    "qk_norm": True, "mlp": "relu2", "biases": "none", "norm_eps": 1e-6,
+    "qk_norm": True, "mlp": "relu2", "biases": "attention", "norm_eps": 1e-6,
 }  # fmt: skip
+ROTARY_BASE = 1e6  # half of each head then barely turns, and can match tokens far apart
 
 
 def choose_merges(settings: Settings, text_bytes: int) -> int:
@@ -48,6 +50,8 @@ def choose_config(settings: Settings, vocab_size: int, text_tokens: int) -> Conf
     choices = (fixed or AUTO) | settings.given(*SHAPE, *SWITCHES)
     if not fixed:
         choices = auto.shape(settings, vocab_size, text_tokens) | choices
+        if choices["positions"] == "rotary":
+            choices["rotary_base"] = ROTARY_BASE
     width, heads = choices["width"], choices["heads"]
     require(
         width % heads == 0,
@@ -71,6 +75,11 @@ def choose_recipe(settings: Settings, config: Config, text_tokens: int) -> Recip
         # Muon's steps are sized by whole matrices and Adam's by single weights.
         scale = 10 if settings.optimiser == "muon" else 0.1
         recipe = replace(recipe, learning_rate=scale * recipe.learning_rate)
+    require(
+        not settings.head_start or (can_be_wired(config) and not settings.from_),
+        "--head-start needs a new model with rotary positions, attention biases, norms before, 2 "
+        "blocks, heads of 16 numbers and a context of 48 or more: use those, or leave it out.",
+    )
     return replace(recipe, **settings.given(*LEARNING, *MACHINE))
 
 

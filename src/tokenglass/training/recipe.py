@@ -16,6 +16,8 @@ class Recipe:
     warmup: int = 0  # steps over which it rises
     dropout: float | None = 0.0  # None lets it grow with the passes
     weight_decay: float = 0.0
+    head_start: bool = False  # at copying: see head_start.py
+    kin: bool = False  # see kin.py
     most_passes: float = 30  # after which time left over would only go on memorising
     precision: Precision = "bfloat16"  # of products, where the hardware gains by it
     accumulate: int = 1  # rounds in which a batch is taken, to save memory
@@ -25,6 +27,10 @@ class Recipe:
         rising = min(1, (step + 1) / (self.warmup + 1))
         falling = min(1, (1 - progress) / self.cooldown) if self.cooldown else 1
         return self.learning_rate * rising * falling
+
+    def echoes_at(self, progress: float) -> float:
+        """The share of a batch that practises copying. It ends early, or it would be a habit."""
+        return self.head_start * max(0.4 - 2 * progress, 0.04 * (progress < 0.7))
 
     def dropout_at(self, passes: float) -> float:
         """Text seen for the first time cannot be recited, so the first pass needs none."""

@@ -21,7 +21,7 @@ SWITCHES = (
     "positions", "norm", "norm_gains", "norm_place", "embed_norm", "qk_norm",
     "mlp", "biases", "tied",
 )  # fmt: skip
-LEARNING = ("batch", "optimiser", "learning_rate", "dropout", "weight_decay")
+LEARNING = ("batch", "optimiser", "learning_rate", "dropout", "weight_decay", "head_start", "kin")
 MACHINE = ("precision", "accumulate", "shard")  # these alone may change when a run is resumed
 
 
@@ -68,6 +68,8 @@ class Settings:
     learning_rate: float | None = None
     dropout: float | None = None
     weight_decay: float | None = None
+    head_start: bool | None = None
+    kin: bool | None = None
 
     precision: Precision | None = None
     accumulate: int | None = None

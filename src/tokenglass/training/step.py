@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 from jaxtyping import Float, Int, UInt32
@@ -13,13 +14,13 @@ from tokenglass.inference.surprise import cross_entropy
 from tokenglass.model.config import Config
 from tokenglass.model.machine import across_cores, compiled
 from tokenglass.model.probes import Probe, chained, no_probe
-from tokenglass.model.transformer import forward
+from tokenglass.model.transformer import final_norm, forward, output_table, read
 from tokenglass.model.weights import Weights
 from tokenglass.training.bundles import Bundles, bundled
 from tokenglass.training.dropout import dropout
-from tokenglass.training.optimiser import descend, direction
+from tokenglass.training.optimiser import descend
 from tokenglass.training.plan import make_plan
-from tokenglass.training.precision import fused_attention, in_bfloat16
+from tokenglass.training.precision import fused_attention, fused_surprise, in_bfloat16
 from tokenglass.training.recipe import Recipe
 from tokenglass.training.shares import total
 
@@ -35,27 +36,44 @@ def loss(
     dropout_rate: Float[Array, ""] | None,
     probe: Probe = no_probe,
     portions: Float[Array, " window"] | None = None,
+    is_fused: bool = False,
 ) -> Float[Array, ""]:
     """The mean surprise at each next token. The text is its own answer sheet.
 
     `portions` says how much each window counts, where these are only a part of a batch.
     """
 
-    def surprise(ids: Array, seed: Array) -> Array:
-        both = probe if dropout_rate is None else chained(probe, dropout(dropout_rate, seed))
-        return cross_entropy(forward(config, weights, ids[:-1], both), ids[1:]).mean()
+    def up_to_logits(config: Config, weights: Weights, ids: Array, probe: Probe) -> Array:
+        return final_norm(config, weights, read(config, weights, ids, probe)[0], probe)
 
-    losses = jax.vmap(surprise)(windows, seeds)
-    return losses.mean() if portions is None else (portions * losses).sum()
+    def through(network: Callable[..., Array]) -> Array:
+        def of_window(ids: Array, seed: Array) -> Array:
+            both = probe if dropout_rate is None else chained(probe, dropout(dropout_rate, seed))
+            return network(config, weights, ids, both)
+
+        return jax.vmap(of_window)(windows[:, :-1], seeds)
+
+    targets = windows[:, 1:]
+    portions = jnp.full(len(windows), 1 / len(windows)) if portions is None else portions
+    if is_fused:
+        return fused_surprise(
+            through(up_to_logits), output_table(config, weights), targets, portions
+        )
+    return (portions * jax.vmap(cross_entropy)(through(forward), targets).mean(1)).sum()
 
 
 def slope(
-    config: Config, probe: Probe, weights: Weights, rows: Rows, dropout_rate: Array | None
+    config: Config,
+    probe: Probe,
+    is_fused: bool,
+    weights: Weights,
+    rows: Rows,
+    dropout_rate: Array | None,
 ) -> Slope:
     """One worker's work: the loss and the gradient of each of its shares, added up."""
 
     def of_share(windows: Array, seeds: Array, portions: Array) -> tuple[Array, Weights]:
-        given = (windows, seeds, dropout_rate, probe, portions)
+        given = (windows, seeds, dropout_rate, probe, portions, is_fused)
         return jax.value_and_grad(loss, argnums=1)(config, weights, *given)
 
     def nth(tree: Any, share: int) -> Any:
@@ -67,12 +85,6 @@ def slope(
         each = jax.vmap(of_share)(*rows)
         cost, gradient = total([nth(each, share) for share in range(shares)])
     return cost, bundled(gradient)
-
-
-def initial_state(recipe: Recipe, weights: Weights) -> Any:
-    """Every optimiser here starts from zeros."""
-    shapes = jax.eval_shape(lambda w: direction(recipe.optimiser).init(bundled(w)), weights)
-    return jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), shapes)
 
 
 class Step:
@@ -91,10 +103,17 @@ class Step:
         fast: Callable[..., Any] = in_bfloat16 if recipe.precision == "bfloat16" else lambda f: f
 
         def update(weights: Weights, state: Any, gradient: Bundles, rate: Array) -> tuple:
-            move = fast(partial(descend, recipe.optimiser, decay=recipe.weight_decay))
+            move = fast(partial(descend, recipe))
             return workers.keep_placed(move(weights, state, gradient, rate))
 
-        work = fast(partial(slope, config, fused_attention() if is_fused else probe))
+        work = fast(
+            partial(
+                slope,
+                config,
+                fused_attention() if is_fused else probe,
+                is_fused and self.plan.one_core_each,
+            )
+        )
         weights, state = workers.place((weights, state))
         parts = self._deal(*self.blank_batch())[0]
         like = workers.as_placed(jax.eval_shape(lambda w: (np.float32(0), bundled(w)), weights))

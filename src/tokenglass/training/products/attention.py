@@ -1,7 +1,7 @@
 """Attention and its gradient, for 32 queries at a time.
 
 Those queries meet only the keys up to their own, which halves the work. Their scores never leave
-the processor's cache, and are worked out again for the gradient, which is quicker than storing them.
+the processor's cache. The gradient works them out again, which is quicker than storing them.
 """
 
 import math

@@ -33,7 +33,7 @@ def call(handler: Handler, operands: Sequence[Any], *shapes: Sequence[int]) -> S
     results = [jax.ShapeDtypeStruct(shape, np.float32) for shape in shapes]
     with _registering:
         _registered(handler)
-    return jax.ffi.ffi_call(handler.__name__, results, vmap_method="broadcast_all")(*operands)
+    return jax.ffi.ffi_call(handler.__name__, results, vmap_method="expand_dims")(*operands)
 
 
 def as_words(numbers: Sequence[int]) -> np.ndarray:

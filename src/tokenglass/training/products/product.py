@@ -4,7 +4,14 @@ import jax
 import numpy as np
 from jax import Array
 
-from tokenglass.training.products.foreign import answered_greeting, as_words, call, operand, result, word
+from tokenglass.training.products.foreign import (
+    answered_greeting,
+    as_words,
+    call,
+    operand,
+    result,
+    word,
+)
 from tokenglass.training.products.instructions import memory_at
 from tokenglass.training.products.kernel import SCRATCH_WORDS, multiply
 from tokenglass.training.products.layout import Axes, View, find_matrices

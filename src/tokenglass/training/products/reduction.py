@@ -8,7 +8,14 @@ from jax import Array
 from numba import carray
 
 from tokenglass.text.kernels import inline_kernel
-from tokenglass.training.products.foreign import answered_greeting, as_words, call, operand, result, word
+from tokenglass.training.products.foreign import (
+    answered_greeting,
+    as_words,
+    call,
+    operand,
+    result,
+    word,
+)
 from tokenglass.training.products.instructions import floats_at
 
 OUTER, LENGTH, INNER, IS_MAXIMUM = range(4)  # the plan

@@ -73,7 +73,9 @@ def larger(builder: Any, a: Any, b: Any) -> Any:
 def spliced(builder: Any, first: Any, count: Any, rest: Any) -> Any:
     """`count` numbers from one row, and the rest from the other."""
     counts = spread(builder, builder.trunc(count, WHOLES.element), WHOLES)
-    return builder.select(builder.icmp_signed("<", WHOLES(list(range(LENGTH))), counts), first, rest)
+    return builder.select(
+        builder.icmp_signed("<", WHOLES(list(range(LENGTH))), counts), first, rest
+    )
 
 
 @_instruction(ROW(ROW))
