@@ -10,6 +10,7 @@ from tokenglass.cli import process
 from tokenglass.cli.options import Column, Encoding, Html, Json, Plot, Sources
 from tokenglass.cli.output import check_pictures, report
 from tokenglass.model.config import Biases, Mlp, Norm, NormPlace, Positions
+from tokenglass.training.budget import Budget
 from tokenglass.training.settings import Optimiser, Precision, Preset, Settings
 
 
@@ -92,7 +93,7 @@ def train(
     flags = {name: value for name, value in locals().items() if name in Settings.__annotations__}
     settings = Settings(**flags)
     check_pictures(html, plot)
-    process.keep_freed_memory()
+    process.keep_freed_memory(Budget.of(settings).is_brief)
 
     from tokenglass.cli.training_display import TrainingDisplay, show_summary
 

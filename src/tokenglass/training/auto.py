@@ -5,33 +5,51 @@ from collections.abc import Iterator
 
 from tokenglass.model.config import Config
 from tokenglass.model.weights import count_weights
+from tokenglass.text.tokenizer import Tokenizer
+from tokenglass.training.budget import Budget
 from tokenglass.training.head_start import can_be_wired
 from tokenglass.training.pace import flops_per_second
+from tokenglass.training.precision import has_kernel, is_gpu
 from tokenglass.training.recipe import Recipe
 from tokenglass.training.settings import DEFAULT_SECONDS, Settings
 
 STEPS_PER_SECOND = 30  # for the vocabulary, which is chosen before there is a model to time
-PREPARING_SECONDS = 4
+PREPARING_SECONDS = 6
 TOKENS_PER_WEIGHT = 2  # up to a million weights; from there it grows as their square root
+REREAD_TOKENS_PER_WEIGHT = 1  # in a third pass or later, more weights are worth more than more passes
+WEIGHTS_PER_TOKEN = 12  # of text, at most: more would only recite it
+OVERHEAD = 200_000  # weights that would cost what a token costs in even the smallest model
 MOST_PASSES = 30
 BATCH, CONTEXT = 8, 128
+FEWEST_WINDOWS = 4  # in a batch
 WIDTHS = [*range(64, 256, 32), *range(256, 2049, 64)]
 
 
 def merges(settings: Settings, text_bytes: int) -> int:
     """Each token must be seen often enough to be learned, and each makes every step slower."""
-    steps = settings.steps or STEPS_PER_SECOND * (settings.seconds or DEFAULT_SECONDS)
-    return int(round(min(2 * math.sqrt(text_bytes), 320 * math.cbrt(steps), 8000), -1))
+    steps = settings.steps or STEPS_PER_SECOND * _stepping_seconds(settings)
+    return int(round(min(4 * math.sqrt(text_bytes), 480 * math.cbrt(steps), 8000), -1))
+
+
+def rounded(tokenizer: Tokenizer) -> Tokenizer:
+    """Cut to one of a few sizes, so that the code compiled for one text will serve the next."""
+    merges = len(tokenizer.counts)
+    excess = tokenizer.vocab_size % (1 << tokenizer.vocab_size.bit_length() - 2)
+    return tokenizer.as_of(merges - excess) if excess < merges / 2 else tokenizer
 
 
 def shape(settings: Settings, vocab_size: int, text_tokens: int) -> dict[str, int]:
     """The largest model that will still see enough tokens for each of its weights."""
 
+    def count(width: int, layers: int) -> int:
+        return 12 * layers * width**2 + vocab_size * width
+
     def is_fed(size: tuple[int, int]) -> bool:
-        width, layers = size
-        weights = 12 * layers * width**2 + vocab_size * width
-        wanted = TOKENS_PER_WEIGHT * min(max(math.sqrt(weights / 1e6), 1), 10)
-        return tokens_to_see(settings, weights, text_tokens) >= wanted * weights
+        weights = count(*size)
+        tokens = tokens_to_see(settings, weights, text_tokens)
+        wanted = REREAD_TOKENS_PER_WEIGHT if tokens > 2 * text_tokens else TOKENS_PER_WEIGHT
+        wanted *= min(max(math.sqrt(weights / 1e6), 1), 10)
+        return tokens >= wanted * weights and weights <= WEIGHTS_PER_TOKEN * text_tokens
 
     sizes = list(_sizes(settings))
     width, layers = max(filter(is_fed, sizes), default=sizes[0])
@@ -40,8 +58,12 @@ def shape(settings: Settings, vocab_size: int, text_tokens: int) -> dict[str, in
     group, head_width = settings.kv_heads or 1, min(64, width // 2)
     fitting = [heads for heads in range(group, width + 1, group) if width % (2 * heads) == 0]
     heads = min(fitting, key=lambda heads: abs(width / heads - head_width), default=group)
-    # A run by steps is sized by its windows, so they cannot also follow from its size.
-    context = CONTEXT if settings.steps else max(CONTEXT, 1 << width.bit_length() - 1)
+    if settings.steps:  # it is sized by its windows, so they cannot also follow from its size
+        context = CONTEXT
+    else:
+        step = _step_tokens(tokens_to_see(settings, count(width, layers), text_tokens))
+        longest = 1024 if has_kernel() or is_gpu() else 256  # plain attention soon costs too much
+        context = min(max(step // FEWEST_WINDOWS, CONTEXT), longest)
     return {"width": width, "heads": heads, "layers": layers, "context": context}
 
 
@@ -55,8 +77,8 @@ def _sizes(settings: Settings) -> Iterator[tuple[int, int]]:
 def recipe(settings: Settings, config: Config, text_tokens: int) -> Recipe:
     weights = count_weights(config)
     tokens = tokens_to_see(settings, weights, text_tokens)
-    windows = BATCH * CONTEXT * math.sqrt(tokens / 2e6) / config.context
-    batch = settings.batch or (BATCH if settings.steps else 2 ** round(math.log2(max(windows, 4))))
+    windows = max(_step_tokens(tokens) // config.context, FEWEST_WINDOWS)
+    batch = settings.batch or (BATCH if settings.steps else windows)
     steps = tokens / (batch * config.context)
     # Many weights to a token of text could recite it; many steps would be decayed away.
     decay = max(min(0.15, 500 / steps), min(0.035 * weights / text_tokens, 0.6))
@@ -64,14 +86,19 @@ def recipe(settings: Settings, config: Config, text_tokens: int) -> Recipe:
         config.context,
         batch,
         optimiser="muon",
-        learning_rate=round(0.02 * min(1, math.sqrt(192 / config.width)), 4),
+        learning_rate=round(0.024 * min(1, math.sqrt(128 / config.width)), 4),
         cooldown=0.7,
         dropout=None,
         weight_decay=round(decay, 3),
         head_start=can_be_wired(config),
-        kin=True,
+        kin=not Budget.of(settings).is_brief,
         most_passes=MOST_PASSES,
     )
+
+
+def _step_tokens(tokens: float) -> int:
+    """Larger steps are less noisy and cost less a token, but there are fewer of them."""
+    return 1 << round(math.log2(1.4 * math.sqrt(tokens) + 1))
 
 
 def tokens_to_see(settings: Settings, weights: int, text_tokens: int) -> float:
@@ -79,7 +106,11 @@ def tokens_to_see(settings: Settings, weights: int, text_tokens: int) -> float:
     if settings.steps:
         tokens: float = settings.steps * (settings.batch or BATCH) * (settings.context or CONTEXT)
     else:
-        seconds = settings.seconds or DEFAULT_SECONDS
-        stepping = max(seconds - PREPARING_SECONDS, seconds / 3)
-        tokens = stepping * flops_per_second(settings.precision != "float32") / (6 * weights)
+        flops = _stepping_seconds(settings) * flops_per_second(settings.precision != "float32")
+        tokens = flops / (6 * (weights + OVERHEAD))
     return min(tokens, MOST_PASSES * text_tokens)
+
+
+def _stepping_seconds(settings: Settings) -> float:
+    seconds = settings.seconds or DEFAULT_SECONDS
+    return max(seconds - PREPARING_SECONDS, seconds / 5)

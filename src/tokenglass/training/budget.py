@@ -10,7 +10,8 @@ from typing import Self
 from tokenglass.training.settings import DEFAULT_SECONDS, Settings
 
 # Steps get the time that the rest leaves. Where that is too little, the run goes over its budget.
-TOO_LITTLE, MAKESHIFT = 0.15, 1 / 3  # shares of the budget: what is too little, and what they get
+TOO_LITTLE, MAKESHIFT = 0.06, 1 / 3  # shares of the budget: what is too little, and what they get
+BRIEF_SECONDS = 10
 LONG_PREPARATION = 10  # seconds; after such a wait, a few steps would be a poor return
 
 
@@ -28,6 +29,11 @@ class Budget:
         """A run that is given steps alone does not depend on the clock, and so can be repeated."""
         default = None if settings.steps else DEFAULT_SECONDS
         return cls(settings.steps, settings.seconds or default)
+
+    @property
+    def is_brief(self) -> bool:
+        """Compiling will take most of it, so the run should have little to compile."""
+        return (self.seconds or math.inf) < BRIEF_SECONDS
 
     def resumed(self, settings: Settings, step: int) -> Self:
         """The budget as it was, unless another is given: steps in all, or seconds from now."""

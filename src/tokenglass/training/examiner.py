@@ -29,6 +29,8 @@ class Examiner:
         spread = (job.held_out[index * len(job.held_out) // count] for index in range(count))
         self.glance = [Window(window.ids[: job.recipe.context + 1], 0) for window in spread]
         self.story_tokens = STORY_TOKENS if is_small else SAMPLE_TOKENS
+        if job.budget.is_brief:  # going past the context means one more program to compile
+            self.story_tokens = min(self.story_tokens, job.model.config.context)
 
     def reading(self, seconds: float) -> Reading:
         """A quick look. With no batch since the last, the training loss is that of the next."""

@@ -17,7 +17,6 @@ from tokenglass.store import run as runs
 from tokenglass.store.families import family_for
 from tokenglass.store.folder import load_model
 from tokenglass.store.hub import find_model
-from tokenglass.text.tokenizer import Tokenizer
 from tokenglass.text.vocabulary import Ids, to_bytes
 from tokenglass.training.baselines import baselines
 from tokenglass.training.batches import Batches
@@ -27,7 +26,7 @@ from tokenglass.training.head_start import wire
 from tokenglass.training.material import Material, read_material, sources_of
 from tokenglass.training.optimiser import initial_state
 from tokenglass.training.plan import require_room
-from tokenglass.training.presets import choose_config, choose_merges, choose_recipe
+from tokenglass.training.presets import choose_config, choose_recipe, grow_tokenizer
 from tokenglass.training.recipe import Recipe
 from tokenglass.training.settings import Settings
 
@@ -68,9 +67,7 @@ def new_job(run: Path, settings: Settings) -> Job:
         recipe = choose_recipe(settings, model.config, len(ids))
         require_room(model.config, recipe)
     else:
-        merges = choose_merges(settings, material.size)
-        tokenizer = Tokenizer.train(material.sample(), merges)
-        material.notices.extend(tokenizer.ran_out(merges))
+        tokenizer = grow_tokenizer(settings, material)
         ids = material.tokens(tokenizer)
         config = choose_config(settings, tokenizer.vocab_size, len(ids))
         recipe = choose_recipe(settings, config, len(ids))

@@ -76,8 +76,8 @@ def orthogonalise(x: Float[Array, "matrix row column"]) -> Float[Array, "matrix 
     for turn in range(ROUNDS):
         square = jnp.einsum("mki,mkj->mij" if is_tall else "mik,mjk->mij", x, x)  # the smaller
         if turn == 0:  # a tight bound on the largest singular value saves two of the usual rounds
-            bound = jnp.linalg.norm(square, axis=(1, 2), keepdims=True) + 1e-18
-            x, square = x / jnp.sqrt(bound), square / bound
+            shrink = jax.lax.rsqrt((square * square).sum((1, 2), keepdims=True) + 1e-36)
+            x, square = x * jnp.sqrt(shrink), square * shrink
         identity = np.eye(square.shape[1], dtype=np.float32)
         polynomial = LINEAR * identity + CUBIC * square + QUINTIC * (square @ square)
         x = x @ polynomial if is_tall else polynomial @ x

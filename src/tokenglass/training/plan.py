@@ -21,7 +21,8 @@ LARGE_MODEL = 100_000_000  # above this, several devices do not each keep a copy
 class Plan(NamedTuple):
     workers: Cores
     cut: Cut
-    one_core_each: bool  # rather than XLA spreading each operation over all of them
+    is_small: bool
+    uses_kernel: bool  # which takes one core, where XLA spreads each operation over all of them
     fuses_attention: bool
 
 
@@ -39,7 +40,7 @@ def make_plan(config: Config, recipe: Recipe) -> Plan:
         workers = Cores(max(count for count in range(1, most + 1) if recipe.batch % count == 0))
     cut = Cut.of(recipe.batch, rounds, workers.count, shares)
     fuses = is_fast and can_fuse_attention(config, recipe.context)
-    return Plan(workers, cut, uses_kernel, fuses)
+    return Plan(workers, cut, is_small, uses_kernel, fuses)
 
 
 def is_sharded(config: Config, recipe: Recipe) -> bool:

@@ -8,7 +8,6 @@ from typing import Any, Literal
 import jax
 import jax.numpy as jnp
 from jax import Array
-from jaxtyping import Float, Int
 from llvmlite import binding
 
 from tokenglass.model.config import Config
@@ -80,16 +79,3 @@ def _attend(q: Array, k: Array, v: Array, library: Library) -> Array:
     with jax.default_matmul_precision("default"):
         z = jax.nn.dot_product_attention(q, k, v, is_causal=True, implementation=library)
     return z.swapaxes(0, 1).astype(jnp.float32)
-
-
-def fused_surprise(
-    x: Float[Array, "window pos width"],
-    table: Float[Array, "vocab width"],
-    targets: Int[Array, "window pos"],
-    portions: Float[Array, " window"],
-) -> Float[Array, ""]:
-    """The last product and the cross-entropy in one kernel, which hands out no logits."""
-    from tokenglass.training.products.guesses import total_surprise
-
-    each = jnp.repeat(portions / targets.shape[1], targets.shape[1])
-    return total_surprise(x.reshape(targets.size, -1), table, targets.ravel(), each)

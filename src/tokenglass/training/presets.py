@@ -7,8 +7,10 @@ from typing import Any
 from tokenglass.errors import require
 from tokenglass.model.config import Config
 from tokenglass.model.weights import count_weights
+from tokenglass.text.tokenizer import Tokenizer
 from tokenglass.training import auto
 from tokenglass.training.head_start import can_be_wired
+from tokenglass.training.material import Material
 from tokenglass.training.recipe import Recipe
 from tokenglass.training.settings import (
     LEARNING,
@@ -37,12 +39,13 @@ AUTO: Choices = {
 ROTARY_BASE = 1e6  # half of each head then barely turns, and can match tokens far apart
 
 
-def choose_merges(settings: Settings, text_bytes: int) -> int:
-    if settings.chars or settings.merges is not None:
-        return settings.merges or 0
-    if settings.preset == "scribe":
-        return 300
-    return auto.merges(settings, text_bytes)
+def grow_tokenizer(settings: Settings, material: Material) -> Tokenizer:
+    exact = 0 if settings.chars else settings.merges
+    exact = 300 if exact is None and settings.preset == "scribe" else exact
+    merges = auto.merges(settings, material.size) if exact is None else exact
+    tokenizer = Tokenizer.train(material.sample(), merges)
+    material.notices.extend(tokenizer.ran_out(merges))
+    return auto.rounded(tokenizer) if exact is None else tokenizer
 
 
 def choose_config(settings: Settings, vocab_size: int, text_tokens: int) -> Config:

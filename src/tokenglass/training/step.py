@@ -14,13 +14,13 @@ from tokenglass.inference.surprise import cross_entropy
 from tokenglass.model.config import Config
 from tokenglass.model.machine import across_cores, compiled
 from tokenglass.model.probes import Probe, chained, no_probe
-from tokenglass.model.transformer import final_norm, forward, output_table, read
+from tokenglass.model.transformer import final_norm, output_table, read, unembed
 from tokenglass.model.weights import Weights
 from tokenglass.training.bundles import Bundles, bundled
 from tokenglass.training.dropout import dropout
 from tokenglass.training.optimiser import descend
 from tokenglass.training.plan import make_plan
-from tokenglass.training.precision import fused_attention, fused_surprise, in_bfloat16
+from tokenglass.training.precision import fused_attention, in_bfloat16
 from tokenglass.training.recipe import Recipe
 from tokenglass.training.shares import total
 
@@ -43,23 +43,20 @@ def loss(
     `portions` says how much each window counts, where these are only a part of a batch.
     """
 
-    def up_to_logits(config: Config, weights: Weights, ids: Array, probe: Probe) -> Array:
-        return final_norm(config, weights, read(config, weights, ids, probe)[0], probe)
+    def last_vectors(ids: Array, seed: Array) -> Float[Array, "pos width"]:
+        both = probe if dropout_rate is None else chained(probe, dropout(dropout_rate, seed))
+        return read(config, weights, ids, both)[0]
 
-    def through(network: Callable[..., Array]) -> Array:
-        def of_window(ids: Array, seed: Array) -> Array:
-            both = probe if dropout_rate is None else chained(probe, dropout(dropout_rate, seed))
-            return network(config, weights, ids, both)
-
-        return jax.vmap(of_window)(windows[:, :-1], seeds)
-
-    targets = windows[:, 1:]
+    resid = jax.vmap(last_vectors)(windows[:, :-1], seeds).reshape(-1, config.width)
+    targets, length = windows[:, 1:].ravel(), windows.shape[1] - 1
     portions = jnp.full(len(windows), 1 / len(windows)) if portions is None else portions
-    if is_fused:
-        return fused_surprise(
-            through(up_to_logits), output_table(config, weights), targets, portions
-        )
-    return (portions * jax.vmap(cross_entropy)(through(forward), targets).mean(1)).sum()
+    counts = jnp.repeat(portions / length, length)
+    if not is_fused:
+        return (counts * cross_entropy(unembed(config, weights, resid, probe), targets)).sum()
+    from tokenglass.training.products.guesses import total_surprise  # the same sum, in one kernel
+
+    resid = final_norm(config, weights, resid, probe)
+    return total_surprise(resid, output_table(config, weights), targets, counts)
 
 
 def slope(
@@ -98,28 +95,24 @@ class Step:
         state: Any,
         probe: Probe = no_probe,
     ) -> None:
-        self.recipe, self.plan = recipe, make_plan(config, recipe)
-        workers, is_fused = self.plan.workers, self.plan.fuses_attention and probe is no_probe
+        self.recipe, self.plan = recipe, (plan := make_plan(config, recipe))
+        workers, is_fused = plan.workers, plan.fuses_attention and probe is no_probe
         fast: Callable[..., Any] = in_bfloat16 if recipe.precision == "bfloat16" else lambda f: f
 
         def update(weights: Weights, state: Any, gradient: Bundles, rate: Array) -> tuple:
-            move = fast(partial(descend, recipe))
+            move = partial(descend, recipe)
+            if plan.is_small or recipe.optimiser == "muon":  # a large Adam gains from every core
+                move = fast(move)
             return workers.keep_placed(move(weights, state, gradient, rate))
 
-        work = fast(
-            partial(
-                slope,
-                config,
-                fused_attention() if is_fused else probe,
-                is_fused and self.plan.one_core_each,
-            )
-        )
+        probe = fused_attention() if is_fused else probe
+        work = fast(partial(slope, config, probe, is_fused and plan.uses_kernel))
         weights, state = workers.place((weights, state))
         parts = self._deal(*self.blank_batch())[0]
         like = workers.as_placed(jax.eval_shape(lambda w: (np.float32(0), bundled(w)), weights))
-        gradient = compiled(workers.spread(work), self.plan.one_core_each)
+        gradient = compiled(workers.spread(work), plan.uses_kernel)
         add = compiled(lambda one, rest: workers.keep_placed(total([one, *rest])), donate_argnums=0)
-        counts = sorted({len(parts), min(self.plan.cut.rounds, 2)} - {1})  # of slopes to add
+        counts = sorted({len(parts), min(plan.cut.rounds, 2)} - {1})  # of slopes to add
         programs = [
             (gradient, (weights, parts[0], self.dropout_at(0))),
             (compiled(update, donate_argnums=1), (weights, state, like[1], 0.0)),
