@@ -97,12 +97,12 @@ def test_two_hosts_found_from_slurm_learn_as_one_does(alone, text_file, tmp_path
     slurm |= dict(SLURM_JOB_ID="1", JAX_COORDINATOR_PORT=str(free_port()))
     runs = [[[str(text_file)], dict(out=str(tmp_path / "run"), steps=20, **TINY)]]
     leader = start("-c", PROGRAM, json.dumps(runs), SLURM_PROCID="0", **slurm)
-    follower = start(
-        "-m", "tokenglass", "train", "no such text", "--json", SLURM_PROCID="1", **slurm
-    )
+    # It ends well after the leader, which has to wait for it.
+    dawdling = "import time, tokenglass as tg; print(tg.train('no such text').val_loss)"
+    follower = start("-c", f"{dawdling}; time.sleep(3)", SLURM_PROCID="1", **slurm)
     try:
         np.testing.assert_allclose(outcome(leader)["losses"], expected, rtol=0, atol=1e-4)
-        assert outcome(follower)["val_loss"] == pytest.approx(model.val_loss, abs=1e-4)
+        assert outcome(follower) == pytest.approx(model.val_loss, abs=1e-4)
     finally:
         leader.kill(), follower.kill()
 

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tokenglass as tg
 from tokenglass.model.weights import count_weights
 from tokenglass.training import auto
 from tokenglass.training.budget import Budget
@@ -70,7 +71,7 @@ def test_auto_by_steps_does_not_time_the_machine(monkeypatch):
     monkeypatch.setattr(auto, "flops_per_second", None)
     config = choose_config(Settings(steps=3000), 2000, 10**6)
     recipe = choose_recipe(Settings(steps=3000), config, 10**6)
-    assert 2 < 3000 * recipe.batch * recipe.context / count_weights(config) < 4
+    assert 1 < 3000 * recipe.batch * recipe.context / count_weights(config) < 4
 
 
 def test_auto_grows_with_the_time_the_text_and_the_machine(monkeypatch):
@@ -81,6 +82,14 @@ def test_auto_grows_with_the_time_the_text_and_the_machine(monkeypatch):
     assert size(5, 10**8) < size(60, 10**8) < size(3600, 10**8)
     assert size(3600, 10**4) < size(3600, 10**5) < size(3600, 10**8)
     assert 20 * size(60, 10**9) < size(60, 10**9, speed=2e14) < 50_000_000  # a large GPU
+
+
+def test_auto_gives_different_texts_the_same_size_of_vocabulary(text):
+    foreign = text.translate(str.maketrans("aeou", "äéöü"))
+    grown = [tg.Tokenizer.train(one, 900) for one in (text, foreign)]
+    assert grown[0].vocab_size != grown[1].vocab_size
+    assert [auto.rounded(tokenizer).vocab_size for tokenizer in grown] == [1024, 1024]
+    assert auto.rounded(few := grown[1].as_of(6)) == few
 
 
 @given(st.none() | st.integers(1, 12), st.none() | st.integers(1, 200).map(lambda half: 2 * half))

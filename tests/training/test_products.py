@@ -1,12 +1,17 @@
+from functools import partial
+
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 import pytest
 
 from tokenglass.model.probes import no_probe
 from tokenglass.model.transformer import forward
 from tokenglass.training import precision
 from tokenglass.training.precision import fused_attention, has_kernel, in_bfloat16
+from tokenglass.training.products.attention import attend
+from tokenglass.training.products.guesses import total_surprise
 from tokenglass.training.step import loss
 
 needs_kernel = pytest.mark.skipif(not has_kernel(), reason="this processor has no fast bfloat16")
@@ -15,8 +20,8 @@ WINDOWS = np.random.default_rng(0).integers(0, 400, (3, 33), np.int32)
 SEEDS = np.zeros(3, np.uint32)
 
 
-def gradient(model, wrap=lambda function: function, probe=no_probe):
-    slope = jax.grad(lambda weights: loss(model.config, weights, WINDOWS, SEEDS, None, probe))
+def gradient(model, wrap=lambda function: function, probe=no_probe, **options):
+    slope = jax.grad(lambda w: loss(model.config, w, WINDOWS, SEEDS, None, probe, **options))
     return np.concatenate([x.ravel() for x in jax.tree.leaves(jax.jit(wrap(slope))(model.weights))])
 
 
@@ -64,8 +69,69 @@ def test_sums_and_maxima():
 @needs_kernel
 @pytest.mark.parametrize("kind", ["gpt2", "qwen3"])
 def test_a_gradient_in_bfloat16_is_close_to_the_true_one(random_model, kind):
-    true, rounded = gradient(random_model(kind)), gradient(random_model(kind), in_bfloat16)
+    true = gradient(model := random_model(kind))
+    rounded = gradient(model, in_bfloat16, fused_attention(), is_fused=True)
     assert 1e-4 < np.linalg.norm(rounded - true) / np.linalg.norm(true) < 0.04
+
+
+def assert_close(found, expected):
+    for ours, theirs in zip(*map(jax.tree.leaves, (found, expected)), strict=True):
+        assert np.linalg.norm(ours - theirs) <= 0.02 * np.linalg.norm(theirs) + 1e-6
+
+
+@needs_kernel
+@pytest.mark.parametrize(
+    ("length", "heads", "kv_heads", "width"), [(1, 1, 1, 2), (37, 4, 2, 6), (545, 2, 2, 80)]
+)
+def test_attention_in_blocks_is_jaxs_own(length, heads, kv_heads, width):
+    random = np.random.default_rng(length)
+    q, k, v, dz = (
+        random.standard_normal((2, length, count, width), np.float32)
+        for count in (heads, kv_heads, kv_heads, heads)
+    )
+
+    def both_ways(attention, *qkv):
+        z, back = jax.vjp(attention, *qkv)
+        return z, back(dz)
+
+    plain = partial(jax.nn.dot_product_attention, is_causal=True)
+    found, expected = (jax.jit(partial(both_ways, f))(q, k, v) for f in (jax.vmap(attend), plain))
+    assert_close(found, expected)
+
+
+@needs_kernel
+def test_attention_in_blocks_hears_nothing_of_the_future_however_loud():
+    q, k, v = np.random.default_rng(0).standard_normal((3, 70, 2, 8), np.float32)
+    loud_k, loud_v = (np.concatenate([x[:41], 1e6 * x[41:]]) for x in (k, v))
+    np.testing.assert_array_equal(attend(q, k, v)[:41], attend(q, loud_k, loud_v)[:41])
+    assert np.isfinite(attend(q, loud_k, loud_v)).all()
+
+
+@needs_kernel
+@pytest.mark.parametrize(("length", "vocab", "width"), [(1, 2, 3), (300, 601, 40)])
+def test_the_fused_loss_is_the_plain_one(length, vocab, width):
+    random = np.random.default_rng(length)
+    x, table = (random.integers(-4, 5, shape) / 4 for shape in [(2, length, width), (vocab, width)])
+    given = x, table, random.integers(vocab, size=(2, length)), random.random((2, length))
+
+    def plain(x, table, targets, portions):
+        return (
+            portions * optax.softmax_cross_entropy_with_integer_labels(x @ table.T, targets)
+        ).sum()
+
+    found, expected = (
+        jax.jit(jax.vmap(jax.value_and_grad(f, (0, 1)), (0, None, 0, 0)))(*given)
+        for f in (total_surprise, plain)
+    )
+    np.testing.assert_allclose(found[0], expected[0], rtol=1e-5)  # quarters lose nothing
+    assert_close(found[1], expected[1])
+
+
+@needs_kernel
+def test_the_fused_loss_passes_nan_on():
+    x, table = np.ones((2, 3, 4), np.float32)
+    table[2, 0] = np.nan
+    assert np.isnan(total_surprise(x, table, np.zeros(3, np.int32), np.ones(3, np.float32)))
 
 
 def test_fused_attention_gives_the_same_gradient(random_model):

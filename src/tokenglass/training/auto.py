@@ -16,10 +16,13 @@ from tokenglass.training.settings import DEFAULT_SECONDS, Settings
 STEPS_PER_SECOND = 30  # for the vocabulary, which is chosen before there is a model to time
 PREPARING_SECONDS = 6
 TOKENS_PER_WEIGHT = 2  # up to a million weights; from there it grows as their square root
-REREAD_TOKENS_PER_WEIGHT = 1  # in a third pass or later, more weights are worth more than more passes
+REREAD_TOKENS_PER_WEIGHT = (
+    1  # in a third pass or later, more weights are worth more than more passes
+)
 WEIGHTS_PER_TOKEN = 12  # of text, at most: more would only recite it
 OVERHEAD = 200_000  # weights that would cost what a token costs in even the smallest model
 MOST_PASSES = 30
+FEW_STEPS = 3000  # in so few, the weights change too fast for old gradients to stay true
 BATCH, CONTEXT = 8, 128
 FEWEST_WINDOWS = 4  # in a batch
 WIDTHS = [*range(64, 256, 32), *range(256, 2049, 64)]
@@ -90,6 +93,7 @@ def recipe(settings: Settings, config: Config, text_tokens: int) -> Recipe:
         cooldown=0.7,
         dropout=None,
         weight_decay=round(decay, 3),
+        memory=0.4 if steps < FEW_STEPS else 1.0,
         head_start=can_be_wired(config),
         kin=not Budget.of(settings).is_brief,
         most_passes=MOST_PASSES,

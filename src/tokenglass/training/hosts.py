@@ -4,13 +4,16 @@ Host 0 leads: it alone reads the text, watches the clock and writes the run. The
 same steps on its orders, so they need neither the text nor a shared disk.
 """
 
+import atexit
 import json
 import os
 import socket
 import sys
+import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +31,7 @@ from tokenglass.training.settings import Settings
 from tokenglass.training.step import Step
 
 PATIENCE = 600  # seconds to wait for every host to start
+LINGERING = 1  # seconds
 
 
 class HostLostError(TokenglassError):
@@ -136,12 +140,14 @@ def followed() -> Iterator[Callable[[Training], Training]]:
 
     def finish(record: Training) -> Training:
         _tell({"order": "finish", "record": record.to_json()})
+        _part_at_exit()
         return record
 
     try:
         yield finish
     except TokenglassError as error:
         _tell({"order": "fail", "reason": str(error)})
+        _part_at_exit()
         raise
 
 
@@ -160,9 +166,24 @@ def follow() -> Training:
             case {"order": "fetch"}:
                 step.fetch(weights, state)
             case {"order": "finish", "record": record}:
+                _part_at_exit()
                 return Training.from_json(record)
             case {"order": "fail", "reason": reason}:
+                _part_at_exit()
                 raise TokenglassError(f"Host 0 has stopped: {reason}")
+
+
+@cache
+def _part_at_exit() -> None:
+    """JAX aborts a follower that outlives host 0, so all meet once more, and host 0 leaves last."""
+
+    def part() -> None:
+        with suppress(jax.errors.JaxRuntimeError, ValueError):  # one has gone already
+            _tell({})
+        time.sleep(LINGERING if jax.process_index() == 0 else 0)
+        jax.distributed.shutdown()
+
+    atexit.register(part)
 
 
 def _tell(message: dict[str, Any]) -> dict[str, Any]:

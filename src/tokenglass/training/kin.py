@@ -20,7 +20,6 @@ from tokenglass.text.vocabulary import Vocabulary
 ENDS = (1, 2, 3, -1, -2, -3)  # the first so many characters, and the last
 OWN, SHARED = 0.5, 0.25  # of the learning rate: for a token's own step, and for each family's
 TABLES = ("embed", "unembed")
-ADAM = optax.scale_by_adam(b2=0.99)
 
 Families = Int[Array | np.ndarray, "end vocab"]  # a token's family at each end; 0 is none
 
@@ -41,14 +40,16 @@ def find_families(tokenizer: Vocabulary) -> Families:
     return np.array([[numbers.get(name, 0) for name in row] for row in names], np.int32)
 
 
-def no_kin(weights: Weights) -> Kin:
+def no_kin(adam: optax.GradientTransformation, weights: Weights) -> Kin:
     """The state before the first step, with no token in any family."""
     families = jnp.zeros((len(ENDS), len(weights["embed"])), jnp.int32)
-    return Kin(families, ADAM.init(_by_family(weights, families)))
+    return Kin(families, adam.init(_by_family(weights, families)))
 
 
-def with_kin(moves: Weights, gradient: Weights, kin: Kin) -> tuple[Weights, Kin]:
-    steps, averages = ADAM.update(_by_family(gradient, kin.families), kin.averages)
+def with_kin(
+    adam: optax.GradientTransformation, moves: Weights, gradient: Weights, kin: Kin
+) -> tuple[Weights, Kin]:
+    steps, averages = adam.update(_by_family(gradient, kin.families), kin.averages)
     shared = {
         name: OWN * moves[name] + SHARED * sum(step[members] for members in kin.families)
         for name, step in dict(steps).items()  # type: ignore[arg-type]

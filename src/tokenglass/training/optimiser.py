@@ -1,6 +1,7 @@
 """From a gradient to new weights."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax
@@ -15,7 +16,6 @@ from tokenglass.text.vocabulary import Vocabulary
 from tokenglass.training.bundles import Bundles, bundled, holds_matrices, unbundled
 from tokenglass.training.kin import find_families, no_kin, with_kin
 from tokenglass.training.recipe import Recipe
-from tokenglass.training.settings import Optimiser
 
 # Applied again and again, this odd polynomial takes every number in (0, 1] close to 1.
 LINEAR, CUBIC, QUINTIC = 3.4445, -4.7750, 2.0315
@@ -29,10 +29,10 @@ def initial_state(recipe: Recipe, weights: Weights, tokenizer: Vocabulary | None
         shapes = jax.eval_shape(start, weights)
         return jax.tree.map(lambda like: np.zeros(like.shape, like.dtype), shapes)
 
-    state = zeros(lambda weights: direction(recipe.optimiser).init(bundled(weights)))
+    state = zeros(lambda weights: direction(recipe).init(bundled(weights)))
     if not recipe.kin:
         return state
-    kin = zeros(no_kin)
+    kin = zeros(partial(no_kin, _adam(recipe)))
     return state, kin._replace(families=find_families(tokenizer)) if tokenizer else kin
 
 
@@ -41,10 +41,10 @@ def descend(
 ) -> tuple[Weights, Any]:
     """θ ← θ − η (direction + λθ), where λ pulls matrices and tables towards zero."""
     state, kin = state if recipe.kin else (state, None)
-    moves, state = direction(recipe.optimiser).update(gradient, state)
+    moves, state = direction(recipe).update(gradient, state)
     moves = unbundled(moves, weights)
     if kin:
-        moves, kin = with_kin(moves, unbundled(gradient, weights), kin)
+        moves, kin = with_kin(_adam(recipe), moves, unbundled(gradient, weights), kin)
 
     def moved(weight: Array, move: Array) -> Array:
         return weight - rate * (move + recipe.weight_decay * weight if weight.ndim == 2 else move)
@@ -52,22 +52,26 @@ def descend(
     return jax.tree.map(moved, weights, moves), (state, kin) if kin else state
 
 
-def direction(optimiser: Optimiser) -> optax.GradientTransformation:
+def direction(recipe: Recipe) -> optax.GradientTransformation:
     """Which way is downhill, smoothed over recent steps. The rate is applied afterwards."""
-    adam = optax.scale_by_adam(b2=0.99)
-    if optimiser == "adam":
+    adam = _adam(recipe)
+    if recipe.optimiser == "adam":
         return optax.chain(optax.clip_by_global_norm(1.0), adam)
 
     # Muon evens out a matrix's gradient, so that its rare directions are learned as fast as
     # its common ones. That makes no sense for a lookup table, which stays with Adam.
     muon = optax.chain(
-        optax.trace(0.95, nesterov=True),
+        optax.trace(1 - 0.05 / recipe.memory, nesterov=True),
         optax.stateless_with_tree_map(lambda matrices, _: orthogonalise(matrices)),
     )
     return optax.partition(
         {"muon": muon, "adam": adam},
         lambda bundles: {name: "muon" if holds_matrices(name) else "adam" for name in bundles},
     )
+
+
+def _adam(recipe: Recipe) -> optax.GradientTransformation:
+    return optax.scale_by_adam(1 - 0.1 / recipe.memory, 1 - 0.01 / recipe.memory)
 
 
 def orthogonalise(x: Float[Array, "matrix row column"]) -> Float[Array, "matrix row column"]:

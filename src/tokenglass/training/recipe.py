@@ -16,6 +16,7 @@ class Recipe:
     warmup: int = 0  # steps over which it rises
     dropout: float | None = 0.0  # None lets it grow with the passes
     weight_decay: float = 0.0
+    memory: float = 1.0  # how far back the optimiser's averages reach, beside the usual
     head_start: bool = False  # at copying: see head_start.py
     kin: bool = False  # see kin.py
     most_passes: float = 30  # after which time left over would only go on memorising
