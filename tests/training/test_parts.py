@@ -86,7 +86,7 @@ def test_auto_grows_with_the_time_the_text_and_the_machine(monkeypatch):
 
 def test_auto_gives_different_texts_the_same_size_of_vocabulary(text):
     foreign = text.translate(str.maketrans("aeou", "äéöü"))
-    grown = [tg.Tokenizer.train(one, 900) for one in (text, foreign)]
+    grown = [tg.Tokenizer.train(one, 800) for one in (text, foreign)]
     assert grown[0].vocab_size != grown[1].vocab_size
     assert [auto.rounded(tokenizer).vocab_size for tokenizer in grown] == [1024, 1024]
     assert auto.rounded(few := grown[1].as_of(6)) == few

@@ -8,6 +8,7 @@ from itertools import chain, islice, pairwise
 import numpy as np
 
 from tokenglass.text import shares
+from tokenglass.text.instructions import copy_eight
 from tokenglass.text.kernels import ONE, bare_kernel
 from tokenglass.text.lexicon import Lexicon, Numbers
 from tokenglass.text.merging import Merges, encode_words
@@ -16,7 +17,7 @@ from tokenglass.text.tokenizer_json import START_ID
 from tokenglass.text.vocabulary import Ids
 from tokenglass.text.words import Bounds, split_words
 
-USUAL = 4  # few words have more tokens
+USUAL = 8  # few words have more tokens
 
 
 def encode(texts: Sequence[str], merges: Merges) -> list[Ids]:
@@ -39,27 +40,14 @@ def _encode_share(merges: Merges, batches: Sequence[list[str]]) -> list[Ids]:
     while numbered:  # the ids take over the memory of the numbers
         numbers, size, texts = numbered.popleft()
         ids, ends = np.empty(size + USUAL, np.int32), np.zeros(texts + 1, np.int64)
-        _spell(tokens, _fours(tokens), bounds, numbers, ids, _fours(ids), ends)
+        _spell(tokens, bounds, numbers, ids, ends)
         ids = ids[: ends[-1]].copy()
         encoded += [ids[start : end - 1] for start, end in pairwise(ends.tolist())]
     return encoded
 
 
-def _fours(ids: Ids) -> np.ndarray:
-    """The four ids from each place on, as one value that a single instruction copies."""
-    return np.ndarray(len(ids) - 3, np.complex128, ids, strides=ids.strides)
-
-
 @bare_kernel
-def _spell(
-    tokens: Ids,
-    token_fours: np.ndarray,
-    bounds: Bounds,
-    numbers: Numbers,
-    ids: Ids,
-    id_fours: np.ndarray,
-    ends: np.ndarray,
-) -> None:
+def _spell(tokens: Ids, bounds: Bounds, numbers: Numbers, ids: Ids, ends: np.ndarray) -> None:
     """Writes out each word's tokens in the order of the text, and notes where each text ends."""
     written, texts = np.uint64(0), 0
     for occurrence in range(len(numbers)):
@@ -67,10 +55,10 @@ def _spell(
         first = bounds[word]
         count = bounds[word + ONE] - first
         # Copying too many is quicker than a loop of a length that the CPU cannot foresee.
-        id_fours[written] = token_fours[first]
+        copy_eight(ids, written, tokens, first, 0)
         if count > USUAL:
-            for index in range(count):
-                ids[written + index] = tokens[first + index]
+            for index in range(USUAL, count, USUAL):
+                copy_eight(ids, written + np.uint64(index), tokens, first + index, 0)
         written += count
         if tokens[first] == START_ID:
             texts += 1

@@ -1,7 +1,7 @@
 """The distinct words of a text. Most words are repeats, so BPE handles each of them once."""
 
 import numpy as np
-from jaxtyping import Int, Shaped, UInt32
+from jaxtyping import Shaped, UInt32
 
 from tokenglass.text.kernels import (
     NONE,
@@ -12,11 +12,10 @@ from tokenglass.text.kernels import (
     next_slot,
     scatter,
 )
-from tokenglass.text.prefetch import prefetch
+from tokenglass.text.instructions import eight_bytes, prefetch
 from tokenglass.text.words import MARGIN, Bounds, Bytes
 
 Numbers = UInt32[np.ndarray, " occurrence"]
-Eights = Int[np.ndarray, " byte"]
 Rows = Shaped[np.ndarray, " row"]
 
 # A word's key, with its number in the table, and with where to look while it waits its turn.
@@ -51,9 +50,8 @@ class Lexicon:
 
     def _look_up(self, data: Bytes, bounds: Bounds) -> Numbers:
         numbers = np.empty(len(bounds) - 1, np.uint32)
-        eights = np.ndarray(len(data) - 7, "<i8", data, strides=(1,))  # 8 bytes from each place
         state = self.spelling, self.bounds, self._table, self._keys, self.size
-        self.size = _number(data, eights, bounds, numbers, *state)
+        self.size = _number(data, bounds, numbers, *state)
         return numbers
 
 
@@ -75,7 +73,6 @@ def _with_room(array: np.ndarray, length: int) -> np.ndarray:
 @bare_kernel
 def _number(
     data: Bytes,
-    eights: Eights,
     bounds: Bounds,
     numbers: Numbers,
     spelling: Bytes,
@@ -90,7 +87,7 @@ def _number(
         some = total - first if total - first < AHEAD else np.uint64(AHEAD)
         for index in range(some):
             key = keys[index]
-            key.low, key.high = _key(eights, bounds[first + index], bounds[first + index + ONE])
+            key.low, key.high = _key(data, bounds[first + index], bounds[first + index + ONE])
             key.slot = home_slot(table, key.low, key.high)
             prefetch(table, key.slot)
         for index in range(some):
@@ -116,13 +113,14 @@ def _number(
 
 
 @inline_kernel
-def _key(eights: Eights, start: np.uint32, end: np.uint32) -> tuple[int, int]:
+def _key(data: Bytes, start: np.uint32, end: np.uint32) -> tuple[int, int]:
     length = end - start
     if length <= KEY:
-        return eights[start] | FILLERS[length, 0], eights[start + np.uint32(8)] | FILLERS[length, 1]
-    digest = eights[end - 8] + np.int64(length)
+        low, high = eight_bytes(data, start), eight_bytes(data, start + np.uint32(8))
+        return low | FILLERS[length, 0], high | FILLERS[length, 1]
+    digest = eight_bytes(data, end - 8) + np.int64(length)
     for at in range(start, end - 8, 8):
-        digest = scatter(digest ^ digest >> 32, eights[at])
+        digest = scatter(digest ^ digest >> 32, eight_bytes(data, at))
     return digest, LONG
 
 
@@ -130,10 +128,13 @@ def _key(eights: Eights, start: np.uint32, end: np.uint32) -> tuple[int, int]:
 def _same(
     data: Bytes, bounds: Bounds, at: int, spelling: Bytes, spelled: Bounds, word: int
 ) -> bool:
-    length = bounds[at + ONE] - bounds[at]
+    """For words of 8 bytes or more."""
+    length = np.int64(bounds[at + ONE] - bounds[at])
     if length != spelled[word + 1] - spelled[word]:
         return False
     differences = 0
-    for byte in range(length):
-        differences |= data[bounds[at] + byte] ^ spelling[spelled[word] + byte]
+    for some in range(0, length, 8):
+        byte = min(some, length - 8)
+        known = eight_bytes(spelling, spelled[word] + byte)
+        differences |= eight_bytes(data, bounds[at] + byte) ^ known
     return differences == 0

@@ -10,6 +10,7 @@ import numpy as np
 from jaxtyping import Bool, UInt8, UInt32
 from tokenizers import Regex, pre_tokenizers
 
+from tokenglass.text.instructions import copy_eight
 from tokenglass.text.kernels import bare_kernel, inline_kernel
 from tokenglass.text.pattern import DIGIT_CLASS, LETTER_CLASS, SEPARATOR
 from tokenglass.text.vocabulary import to_bytes
@@ -22,6 +23,12 @@ ENDINGS[list(b"stmd")], ENDINGS[list(b"rvl"), list(b"eel")] = 2, 3
 UNSURE = 16  # marks a byte whose kind depends on those around it
 MARGIN = 16  # bytes that follow the text, so that a loop may look ahead without a check
 PAGE = 256  # code points
+
+# Times this, eight bytes of 0 or 1 become eight bits. For each such pattern: where its ones are.
+GATHER = np.uint64(0x0102040810204080)
+_BITS = np.arange(256)[:, None] >> np.arange(8) & 1
+PLACES = (1 + np.argsort(-_BITS, kind="stable")).astype(np.uint32).ravel()
+COUNTS = _BITS.sum(1).astype(np.uint64)
 
 Bytes = UInt8[np.ndarray, " byte"]
 Bounds = UInt32[np.ndarray, " word_plus_one"]  # where each word begins, and the last one ends
@@ -42,8 +49,9 @@ def split_words(texts: Sequence[str]) -> tuple[Bytes, Bounds]:
             break
         for page in np.flatnonzero(wanted).tolist():
             _learn_classes(page * PAGE)
-    bounds = np.empty(len(data), np.uint32)
-    return data, bounds[: _find_bounds(data, kinds, np.empty(len(data), np.bool_), bounds)]
+    begins, bounds = np.zeros(len(eights), np.uint64), np.empty(len(data) + 8, np.uint32)
+    _mark_beginnings(data, kinds, begins.view(np.bool_))
+    return data, bounds[: _list_marks(begins, bounds)]
 
 
 def character_classes(limit: int) -> UInt8[np.ndarray, " code_point"]:
@@ -122,7 +130,7 @@ def _look_closer(
 
 
 @bare_kernel
-def _find_bounds(data: Bytes, kinds: Bytes, begins: np.ndarray, bounds: Bounds) -> np.uint64:
+def _mark_beginnings(data: Bytes, kinds: Bytes, begins: np.ndarray) -> None:
     for at in range(len(data) - MARGIN):  # with no `if`, which would stop the vector instructions
         before, kind = kinds[at] & (INSIDE - 1), kinds[at + 1]
         second, third, fourth = kinds[at + 2], kinds[at + 3], kinds[at + 4]
@@ -137,8 +145,14 @@ def _find_bounds(data: Bytes, kinds: Bytes, begins: np.ndarray, bounds: Bounds) 
             | (kind == CONTRACTION)
             | (kind == BREAK)
         )
+
+
+@bare_kernel
+def _list_marks(eights: np.ndarray, bounds: Bounds) -> np.uint64:
+    """Writes down the place after each mark, for eight bytes at once, and returns how many."""
     found = np.uint64(0)
-    for at in range(len(data) - MARGIN):
-        bounds[found] = at + 1
-        found += np.uint64(begins[at])
+    for group in range(len(eights)):
+        marks = eights[group] * GATHER >> np.uint64(56)
+        copy_eight(bounds, found, PLACES, marks << np.uint64(3), 8 * group)
+        found += COUNTS[marks]
     return found

@@ -17,7 +17,7 @@ STEPS_PER_SECOND = 30  # for the vocabulary, which is chosen before there is a m
 PREPARING_SECONDS = 6
 TOKENS_PER_WEIGHT = 2  # up to a million weights; from there it grows as their square root
 REREAD_TOKENS_PER_WEIGHT = (
-    1  # in a third pass or later, more weights are worth more than more passes
+    1  # past two passes, more weights do more than more passes
 )
 WEIGHTS_PER_TOKEN = 12  # of text, at most: more would only recite it
 OVERHEAD = 200_000  # weights that would cost what a token costs in even the smallest model
@@ -37,7 +37,7 @@ def merges(settings: Settings, text_bytes: int) -> int:
 def rounded(tokenizer: Tokenizer) -> Tokenizer:
     """Cut to one of a few sizes, so that the code compiled for one text will serve the next."""
     merges = len(tokenizer.counts)
-    excess = tokenizer.vocab_size % (1 << tokenizer.vocab_size.bit_length() - 2)
+    excess = tokenizer.vocab_size % (1 << tokenizer.vocab_size.bit_length() - 3)
     return tokenizer.as_of(merges - excess) if excess < merges / 2 else tokenizer
 
 
@@ -65,7 +65,8 @@ def shape(settings: Settings, vocab_size: int, text_tokens: int) -> dict[str, in
         context = CONTEXT
     else:
         step = _step_tokens(tokens_to_see(settings, count(width, layers), text_tokens))
-        longest = 1024 if has_kernel() or is_gpu() else 256  # plain attention soon costs too much
+        longest = 512 if has_kernel() or is_gpu() else 256  # plain attention soon costs too much
+        longest = max(longest, 1 << width.bit_length() - 1)
         context = min(max(step // FEWEST_WINDOWS, CONTEXT), longest)
     return {"width": width, "heads": heads, "layers": layers, "context": context}
 

@@ -1,0 +1,54 @@
+"""Instructions that processors have, and for which Numba has no name."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import extending, types
+from numba.core import cgutils
+
+intrinsic: Any = extending.intrinsic  # its stubs expect a caller to pass the first argument
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Starts `array[index]` on its way to the cache, and does not wait for it."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        address = _address(context, builder, array, *arguments, cgutils.int8_t)
+        to_read, nearest, is_data = map(cgutils.int32_t, (0, 3, 1))
+        given = address, to_read, nearest, is_data
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in given])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, given)
+
+    return types.void(array, types.uint64), emit
+
+
+@intrinsic
+def eight_bytes(_: Any, data: Any, index: Any) -> Any:
+    """`data[index : index + 8]` as one number."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
+        return builder.load(_address(context, builder, data, *arguments, ir.IntType(64)), align=1)
+
+    return types.int64(data, types.uint64), emit
+
+
+@intrinsic
+def copy_eight(_: Any, target: Any, to: Any, source: Any, start: Any, plus: Any) -> Any:
+    """`target[to : to + 8] = source[start : start + 8] + plus`, for numbers of 32 bits."""
+
+    def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
+        eight = ir.VectorType(cgutils.int32_t, 8)
+        added = builder.insert_element(eight(None), arguments[4], cgutils.int32_t(0))
+        added = builder.shuffle_vector(added, added, eight(None))
+        read = builder.load(_address(context, builder, source, *arguments[2:4], eight), align=4)
+        place = _address(context, builder, target, *arguments[:2], eight)
+        builder.store(builder.add(read, added), place, align=4)
+
+    return types.void(target, types.uint64, source, types.uint64, types.uint32), emit
+
+
+def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, read_as: Any) -> Any:
+    start = context.make_array(kind)(context, builder, array).data
+    return builder.bitcast(builder.gep(start, [index]), read_as.as_pointer())
