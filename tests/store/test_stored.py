@@ -15,6 +15,7 @@ STORED = Path(__file__).parents[1] / "stored"
     [
         ("version-1", -22.49106, -22.77701, 8.28832),
         ("version-1-own-family", -20.93976, -20.95970, 8.22491),
+        ("version-1-kin", -22.93339, -23.55147, 8.51432),
     ],
 )
 def test_a_stored_run_opens_and_resumes(name, trained, untrained, bits, tmp_path):

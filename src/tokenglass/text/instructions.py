@@ -14,7 +14,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
     """Starts `array[index]` on its way to the cache, and does not wait for it."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
-        address = _address(context, builder, array, *arguments, cgutils.int8_t)
+        address = _address(context, builder, array, arguments, cgutils.int8_t)
         to_read, nearest, is_data = map(cgutils.int32_t, (0, 3, 1))
         given = address, to_read, nearest, is_data
         kind = ir.FunctionType(ir.VoidType(), [value.type for value in given])
@@ -29,7 +29,7 @@ def eight_bytes(_: Any, data: Any, index: Any) -> Any:
     """`data[index : index + 8]` as one number."""
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, data, *arguments, ir.IntType(64)), align=1)
+        return builder.load(_address(context, builder, data, arguments, ir.IntType(64)), align=1)
 
     return types.int64(data, types.uint64), emit
 
@@ -42,13 +42,14 @@ def copy_eight(_: Any, target: Any, to: Any, source: Any, start: Any, plus: Any)
         eight = ir.VectorType(cgutils.int32_t, 8)
         added = builder.insert_element(eight(None), arguments[4], cgutils.int32_t(0))
         added = builder.shuffle_vector(added, added, eight(None))
-        read = builder.load(_address(context, builder, source, *arguments[2:4], eight), align=4)
-        place = _address(context, builder, target, *arguments[:2], eight)
+        read = builder.load(_address(context, builder, source, arguments[2:4], eight), align=4)
+        place = _address(context, builder, target, arguments[:2], eight)
         builder.store(builder.add(read, added), place, align=4)
 
     return types.void(target, types.uint64, source, types.uint64, types.uint32), emit
 
 
-def _address(context: Any, builder: Any, kind: Any, array: Any, index: Any, read_as: Any) -> Any:
+def _address(context: Any, builder: Any, kind: Any, indexed: Any, read_as: Any) -> Any:
+    array, index = indexed
     start = context.make_array(kind)(context, builder, array).data
     return builder.bitcast(builder.gep(start, [index]), read_as.as_pointer())

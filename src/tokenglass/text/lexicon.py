@@ -3,6 +3,7 @@
 import numpy as np
 from jaxtyping import Shaped, UInt32
 
+from tokenglass.text.instructions import eight_bytes, prefetch
 from tokenglass.text.kernels import (
     NONE,
     ONE,
@@ -12,7 +13,6 @@ from tokenglass.text.kernels import (
     next_slot,
     scatter,
 )
-from tokenglass.text.instructions import eight_bytes, prefetch
 from tokenglass.text.words import MARGIN, Bounds, Bytes
 
 Numbers = UInt32[np.ndarray, " occurrence"]

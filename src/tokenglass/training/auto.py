@@ -15,10 +15,8 @@ from tokenglass.training.settings import DEFAULT_SECONDS, Settings
 
 STEPS_PER_SECOND = 30  # for the vocabulary, which is chosen before there is a model to time
 PREPARING_SECONDS = 6
-TOKENS_PER_WEIGHT = 2  # up to a million weights; from there it grows as their square root
-REREAD_TOKENS_PER_WEIGHT = (
-    1  # past two passes, more weights do more than more passes
-)
+TOKENS_PER_WEIGHT = 2.0  # up to a million weights; from there it grows as their square root
+REREAD_TOKENS_PER_WEIGHT = 1  # past two passes, more weights do more than more passes
 WEIGHTS_PER_TOKEN = 12  # of text, at most: more would only recite it
 OVERHEAD = 200_000  # weights that would cost what a token costs in even the smallest model
 MOST_PASSES = 30

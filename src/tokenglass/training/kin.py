@@ -52,7 +52,7 @@ def with_kin(
     steps, averages = adam.update(_by_family(gradient, kin.families), kin.averages)
     shared = {
         name: OWN * moves[name] + SHARED * sum(step[members] for members in kin.families)
-        for name, step in dict(steps).items()  # type: ignore[arg-type]
+        for name, step in steps.items()
     }
     return moves | shared, Kin(kin.families, averages)
 

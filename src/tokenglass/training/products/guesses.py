@@ -3,6 +3,8 @@
 A whole table of logits would not fit in the processor's cache, and would be read five times over.
 """
 
+from typing import NamedTuple
+
 import jax
 import numpy as np
 from jax import Array
@@ -46,71 +48,93 @@ def _with_gradient(x: Array, table: Array, *rest: Array) -> tuple[Array, list[Ar
 total_surprise.defvjp(_with_gradient, lambda slopes, up: (*(up * x for x in slopes), None, None))
 
 
+class Stretch(NamedTuple):
+    """Some places of the text. All but the sizes are addresses."""
+
+    places: int
+    vocab: int
+    width: int
+    x: int
+    table: int
+    targets: int
+    portions: int
+    scratch: int
+    highest: int  # each place's highest logit; in the end, the log of its Σ exp(logit)
+    totals: int
+    logits: int  # token × place
+
+
 def tokenglass_guess(frame: int) -> int:
     """Under `vmap`, the table is the same for all."""
     if answered_greeting(frame):
         return 0
     length, vocab = size_from_end(frame, 0, 2), size_from_end(frame, 1, 2)
-    width, table, scratch = size_from_end(frame, 0, 1), operand(frame, 1), result(frame, 3)
-    highest = scratch + 4 * SCRATCH_WORDS
-    totals, logits = highest + 4 * PLACES, highest + 8 * PLACES
+    width, scratch = size_from_end(frame, 0, 1), result(frame, 3)
+    rest = scratch + 4 * SCRATCH_WORDS
     for share in range(stacked(frame, 0, 2)):
         nats, table_slope = 0.0, result(frame, 2) + 4 * share * vocab * width
         for start in range(0, length, PLACES):
-            places, first = min(PLACES, length - start), share * length + start
-            x, x_slope = operand(frame, 0) + 4 * first * width, result(frame, 1) + 4 * first * width
-            targets = memory_at(operand(frame, 2) + 4 * first)
-            portions = floats_at(operand(frame, 3) + 4 * first)
-
-            for low in range(0, vocab, SLICE):
-                tokens, some = min(SLICE, vocab - low), logits + 4 * low * STRIDE
-                multiply(
-                    memory_at(table + 4 * low * width), width, 1, memory_at(x), width, 1,
-                    memory_at(some), STRIDE, tokens, places, width, False, memory_at(scratch),
-                )  # fmt: skip
-                _add_up(some, tokens, places, highest, totals, low == 0)
-            for at in range(places):
-                log_total = floats_at(highest)[at] + np.log(floats_at(totals)[at])
-                nats += portions[at] * (log_total - floats_at(logits)[targets[at] * STRIDE + at])
-                floats_at(highest)[at], floats_at(totals)[at] = log_total, portions[at]
-
-            # Each logit's slope is its probability, less 1 for the token that came.
-            for low in range(0, vocab, SLICE):
-                tokens, some = min(SLICE, vocab - low), logits + 4 * low * STRIDE
-                _to_probabilities(some, tokens, places, highest, totals)
-                for at in range(places):
-                    if low <= targets[at] < low + tokens:
-                        floats_at(logits)[targets[at] * STRIDE + at] -= portions[at]
-                multiply(
-                    memory_at(some), STRIDE, 1, memory_at(x), 1, width,
-                    memory_at(table_slope + 4 * low * width), width,
-                    tokens, width, places, start > 0, memory_at(scratch),
-                )  # fmt: skip
-                multiply(
-                    memory_at(some), 1, STRIDE, memory_at(table + 4 * low * width), 1, width,
-                    memory_at(x_slope), width, places, width, tokens, low > 0, memory_at(scratch),
-                )  # fmt: skip
+            first = 4 * (share * length + start)
+            stretch = Stretch(
+                min(PLACES, length - start), vocab, width,
+                operand(frame, 0) + first * width, operand(frame, 1),
+                operand(frame, 2) + first, operand(frame, 3) + first,
+                scratch, rest, rest + 4 * PLACES, rest + 8 * PLACES,
+            )  # fmt: skip
+            nats += _surprise(stretch)
+            _slopes(stretch, result(frame, 1) + first * width, table_slope, start > 0)
         floats_at(result(frame, 0))[share] = nats
     return 0
 
 
 @inline_kernel
-def _add_up(logits: int, tokens: int, places: int, highest: int, totals: int, afresh: bool) -> None:
-    """Brings each place's highest logit, and its Σ exp(logit - highest), up to date."""
-    for row in range((places + LENGTH - 1) // LENGTH):
-        before = top = row_of(-1e30) if afresh else load(highest, row)
-        for token in range(tokens):
-            top = larger(top, load(logits, token * ROWS + row))
-        total = row_of(0) if afresh else load(totals, row) * exp(before - top)
-        for token in range(tokens):
-            total = total + exp(load(logits, token * ROWS + row) - top)
-        store(highest, row, top)
-        store(totals, row, total)
+def _surprise(it: Stretch) -> float:
+    for low in range(0, it.vocab, SLICE):
+        tokens, logits = min(SLICE, it.vocab - low), it.logits + 4 * low * STRIDE
+        multiply(
+            memory_at(it.table + 4 * low * it.width), it.width, 1, memory_at(it.x), it.width, 1,
+            memory_at(logits), STRIDE, tokens, it.places, it.width, False, memory_at(it.scratch),
+        )  # fmt: skip
+        for row in range((it.places + LENGTH - 1) // LENGTH):
+            before = top = load(it.highest, row) if low else row_of(-1e30)
+            for token in range(tokens):
+                top = larger(top, load(logits, token * ROWS + row))
+            total = load(it.totals, row) * exp(before - top) if low else row_of(0)
+            for token in range(tokens):
+                total = total + exp(load(logits, token * ROWS + row) - top)
+            store(it.highest, row, top)
+            store(it.totals, row, total)
+
+    nats, log_totals = 0.0, floats_at(it.highest)
+    for at in range(it.places):
+        log_totals[at] += np.log(floats_at(it.totals)[at])
+        right = floats_at(it.logits)[memory_at(it.targets)[at] * STRIDE + at]
+        nats += floats_at(it.portions)[at] * (log_totals[at] - right)
+    return nats
 
 
 @inline_kernel
-def _to_probabilities(logits: int, tokens: int, places: int, log_totals: int, scales: int) -> None:
-    for token in range(tokens):
-        for row in range((places + LENGTH - 1) // LENGTH):
-            chance = exp(load(logits, token * ROWS + row) - load(log_totals, row))
-            store(logits, token * ROWS + row, chance * load(scales, row))
+def _slopes(it: Stretch, x_slope: int, table_slope: int, onto: bool) -> None:
+    """Each logit's slope is its probability, less 1 for the token that came."""
+    targets, portions = memory_at(it.targets), floats_at(it.portions)
+    for at in range(it.places):  # a copy that may be read in whole rows
+        floats_at(it.totals)[at] = portions[at]
+    for low in range(0, it.vocab, SLICE):
+        tokens, slopes = min(SLICE, it.vocab - low), it.logits + 4 * low * STRIDE
+        for token in range(tokens):
+            for row in range((it.places + LENGTH - 1) // LENGTH):
+                chance = exp(load(slopes, token * ROWS + row) - load(it.highest, row))
+                store(slopes, token * ROWS + row, chance * load(it.totals, row))
+        for at in range(it.places):
+            if low <= targets[at] < low + tokens:
+                floats_at(it.logits)[targets[at] * STRIDE + at] -= portions[at]
+        table_place, scratch = 4 * low * it.width, memory_at(it.scratch)
+        multiply(
+            memory_at(slopes), STRIDE, 1, memory_at(it.x), 1, it.width,
+            memory_at(table_slope + table_place), it.width,
+            tokens, it.width, it.places, onto, scratch,
+        )  # fmt: skip
+        multiply(
+            memory_at(slopes), 1, STRIDE, memory_at(it.table + table_place), 1, it.width,
+            memory_at(x_slope), it.width, it.places, it.width, tokens, low > 0, scratch,
+        )  # fmt: skip
