@@ -11,7 +11,7 @@ from pathlib import Path
 import altair as alt
 import peers
 import pyppmd
-from runs import split, train
+from runs import fresh, split, train
 
 from tokenglass.views.look import Look
 
@@ -33,9 +33,14 @@ def unit(data: Path) -> float:
     return nanogpt(data)[-1][0]
 
 
-def learn(title: str, head: Path, tail: Path, *flags: object) -> tuple[float, float]:
-    """The seconds of the whole command, and the bits a character as `transformers` finds them."""
-    finished = train(head, "--val", tail, *flags)
+def learn(
+    title: str, head: Path, tail: Path, *flags: object, cache: Path | None = None
+) -> tuple[float, float]:
+    """The seconds of the whole command, and the bits a character as `transformers` finds them.
+
+    JAX has compiled nothing yet, unless an earlier run had the same `cache`.
+    """
+    finished = train(head, "--val", tail, *flags, TOKENGLASS_CACHE=str(cache or next(fresh)))
     ours = finished.json["val_bits_per_char"]
     theirs = peers.bits_per_char(finished.json["run"], tail.read_text("utf-8"))
     print(
@@ -49,11 +54,27 @@ def learn(title: str, head: Path, tail: Path, *flags: object) -> tuple[float, fl
 
 def shakespeare(data: Path) -> None:
     text, points = split(data / "shakespeare.txt", 0.1), []
+    kept = next(fresh)
+    train(
+        data / "stories.txt", "--seconds", UNITS[0] * unit(data) / 1.05, TOKENGLASS_CACHE=str(kept)
+    )
+    for seed in range(3):
+        flags = "--seconds", UNITS[0] * unit(data) / 1.05, "--seed", seed
+        learn(
+            f"Shakespeare in {UNITS[0]} U, seed {seed}, after another text",
+            *text,
+            *flags,
+            cache=kept,
+        )
     for units in UNITS:
         budget = units * unit(data) / 1.05  # a command may end 5% over its budget
         seconds, bits = learn(f"Shakespeare in {units} U", *text, "--seconds", budget)
         points.append((seconds, bits * math.log(2)))
     draw({"tokenglass, a run for each point": points, "nanoGPT's CPU recipe": nanogpt(data)})
+
+
+def long(data: Path) -> None:
+    learn("Shakespeare in 10 minutes", *split(data / "shakespeare.txt", 0.1), "--seconds", 600)
 
 
 def stories(data: Path) -> None:
@@ -101,5 +122,5 @@ def draw(curves: dict[str, list[tuple[float, float]]]) -> None:
 
 
 ROWS: dict[str, Callable[[Path], object]] = {
-    f"learning-{row.__name__}": row for row in (unit, shakespeare, stories, scribe, languages)
+    f"learning-{row.__name__}": row for row in (unit, shakespeare, stories, scribe, languages, long)
 }

@@ -13,7 +13,7 @@ from pathlib import Path
 
 MODULES = (
     "learning", "steps", "writing", "inside", "tokenizer", "vectors", "archives", "corpus", "wide",
-    "kills",
+    "calls", "kills",
 )  # fmt: skip
 
 # Each module's rows get a process of their own, so that one's threads cannot slow another's.
