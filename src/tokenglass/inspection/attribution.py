@@ -40,7 +40,7 @@ def split_logit(
     `written(layer, name)` gives one of the WRITERS, at the last of `tokens`.
     """
     config, weights = model.config, model.weights
-    table = np.asarray(weights["embed" if config.tied else "unembed"])
+    table = np.asarray(weights[config.output_table])
     direction = table[wanted].astype(np.float64) - (0 if rival is None else table[rival])
     biases = 0.0
 

@@ -48,6 +48,11 @@ class Config:
     rotary_base: float = 10_000.0
     rotary_stretch: RotaryStretch | None = None
 
+    @property
+    def output_table(self) -> str:
+        """The name of the weights that turn the last vector into logits."""
+        return "embed" if self.tied else "unembed"
+
     def __post_init__(self) -> None:
         for name, kind in self.__annotations__.items():
             value, flag = getattr(self, name), "--" + name.replace("_", "-")

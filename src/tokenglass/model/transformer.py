@@ -101,7 +101,7 @@ def unembed(
     config: Config, weights: Weights, resid: Float[Array, "pos width"], probe: Probe = no_probe
 ) -> Float[Array, "pos vocab"]:
     resid = final_norm(config, weights, resid, probe)
-    return probe("logits", match(resid, output_table(config, weights)))
+    return probe("logits", match(resid, weights[config.output_table]))
 
 
 def final_norm(
@@ -110,7 +110,3 @@ def final_norm(
     if config.norm_place == "after":  # the last block has already ended with one
         return resid
     return probe("final_norm", normalise(config, weights["final_norm"], resid))
-
-
-def output_table(config: Config, weights: Weights) -> Float[Array, "vocab width"]:
-    return weights["embed" if config.tied else "unembed"]

@@ -14,7 +14,7 @@ from tokenglass.inference.surprise import cross_entropy
 from tokenglass.model.config import Config
 from tokenglass.model.machine import across_cores, compiled
 from tokenglass.model.probes import Probe, chained, no_probe
-from tokenglass.model.transformer import final_norm, output_table, read, unembed
+from tokenglass.model.transformer import final_norm, read, unembed
 from tokenglass.model.weights import Weights
 from tokenglass.training.bundles import Bundles, bundled
 from tokenglass.training.dropout import dropout
@@ -56,7 +56,7 @@ def loss(
     from tokenglass.training.products.guesses import total_surprise  # the same sum, in one kernel
 
     resid = final_norm(config, weights, resid, probe)
-    return total_surprise(resid, output_table(config, weights), targets, counts)
+    return total_surprise(resid, weights[config.output_table], targets, counts)
 
 
 def slope(

@@ -88,7 +88,7 @@ def follow(
     stream, logits = taken.stream(position), read["logits"][-1]
     best = candidates(core, logits, GUESSES)
     ids = [guess.id for guess in best]
-    table = np.asarray(core.weights["embed" if core.config.tied else "unembed"])
+    table = np.asarray(core.weights[core.config.output_table])
     return {
         "stream": stream,
         "sizes": np.linalg.norm(stream, axis=-1),
