@@ -74,10 +74,7 @@ def shakespeare(data: Path) -> None:
 
 
 def long(data: Path) -> None:
-    """On a slice before the tail, so that it may guide the rule."""
-    text = split(split(data / "shakespeare.txt", 0.1)[0], 0.05)
-    for seconds in (60, 600):
-        learn(f"Shakespeare in {seconds} s", *text, "--seconds", seconds)
+    learn("Shakespeare in 10 minutes", *split(data / "shakespeare.txt", 0.1), "--seconds", 600)
 
 
 def stories(data: Path) -> None:

@@ -11,7 +11,7 @@ from jaxtyping import Float, Int
 from tokenglass.errors import require
 
 SHORTLIST = 64  # a small top-k need look at only this many tokens, not at the whole vocabulary
-LARGE_VOCABULARY = 4096  # in a smaller one, drawing up the shortlist costs more than it saves
+LARGE_VOCABULARY = 10_000  # in a smaller one, drawing up the shortlist costs more than it saves
 HOTTEST = 1_000_000
 
 

@@ -17,9 +17,9 @@ STEPS_PER_SECOND = 30  # for the vocabulary, which is chosen before there is a m
 PREPARING_SECONDS = 6
 TOKENS_PER_WEIGHT = 2.0  # up to a million weights; from there it grows as their square root
 REREAD_TOKENS_PER_WEIGHT = 1  # past two passes, more weights do more than more passes
-WEIGHTS_PER_TOKEN = 12  # of text, at most: more would only recite it
+WEIGHTS_PER_TOKEN, SPARE_WEIGHTS = 5, 200_000  # at most, for a text: more would only recite it
 OVERHEAD = 200_000  # weights that would cost what a token costs in even the smallest model
-MOST_PASSES = 30
+SHORT_TEXT = 100_000  # tokens
 FEW_STEPS = 3000  # in so few, the weights change too fast for old gradients to stay true
 BATCH, CONTEXT = 8, 128
 FEWEST_WINDOWS = 4  # in a batch
@@ -50,7 +50,8 @@ def shape(settings: Settings, vocab_size: int, text_tokens: int) -> dict[str, in
         tokens = tokens_to_see(settings, weights, text_tokens)
         wanted = REREAD_TOKENS_PER_WEIGHT if tokens > 2 * text_tokens else TOKENS_PER_WEIGHT
         wanted *= min(max(math.sqrt(weights / 1e6), 1), 10)
-        return tokens >= wanted * weights and weights <= WEIGHTS_PER_TOKEN * text_tokens
+        most = WEIGHTS_PER_TOKEN * text_tokens + SPARE_WEIGHTS
+        return tokens >= wanted * weights and weights <= most
 
     sizes = list(_sizes(settings))
     width, layers = max(filter(is_fed, sizes), default=sizes[0])
@@ -95,7 +96,7 @@ def recipe(settings: Settings, config: Config, text_tokens: int) -> Recipe:
         memory=0.4 if steps < FEW_STEPS else 1.0,
         head_start=can_be_wired(config),
         kin=not Budget.of(settings).is_brief,
-        most_passes=MOST_PASSES,
+        most_passes=_most_passes(text_tokens),
     )
 
 
@@ -111,7 +112,12 @@ def tokens_to_see(settings: Settings, weights: int, text_tokens: int) -> float:
     else:
         flops = _stepping_seconds(settings) * flops_per_second(settings.precision != "float32")
         tokens = flops / (6 * (weights + OVERHEAD))
-    return min(tokens, MOST_PASSES * text_tokens)
+    return min(tokens, _most_passes(text_tokens) * text_tokens)
+
+
+def _most_passes(text_tokens: int) -> int:
+    """A short text needs more of them, to make up enough steps."""
+    return 30 if text_tokens < SHORT_TEXT else 15
 
 
 def _stepping_seconds(settings: Settings) -> float:

@@ -13,8 +13,8 @@ from tokenglass.results.training import Reading, Training
 from tokenglass.training.job import Job
 from tokenglass.training.plan import SMALL_MODEL
 
-GLANCE_BATCHES = 4  # how much held-out text a reading looks at
-SAMPLE_TOKENS, STORY_TOKENS = 48, 300
+GLANCE_TOKENS = 4096  # how much held-out text a reading looks at
+SAMPLE_TOKENS, STORY_TOKENS = 48, 250  # both fit the smallest cache, so one program writes them
 
 
 class DivergedError(Exception):
@@ -25,7 +25,8 @@ class Examiner:
     def __init__(self, job: Job) -> None:
         self.job = job
         self.is_quick = is_small = job.record.params < SMALL_MODEL  # to score and to write
-        count = min(len(job.held_out), job.recipe.batch * (GLANCE_BATCHES if is_small else 1))
+        wanted = min(4 * job.recipe.batch, 1 + (GLANCE_TOKENS - 1) // job.recipe.context)
+        count = min(len(job.held_out), wanted if is_small else job.recipe.batch)
         spread = (job.held_out[index * len(job.held_out) // count] for index in range(count))
         self.glance = [Window(window.ids[: job.recipe.context + 1], 0) for window in spread]
         self.story_tokens = STORY_TOKENS if is_small else SAMPLE_TOKENS
@@ -67,7 +68,7 @@ class Examiner:
         began = time.perf_counter()
         tokens = len(self._nats(self.job.model.weights, self.glance))
         scoring = (time.perf_counter() - began) * (1 + self.job.record.val_tokens / tokens)
-        # A story outgrows the context, and what happens then has to be compiled too.
+        # A story may outgrow the context, and what happens then has to be compiled too.
         written = self.story_tokens if self.is_quick else 4
         speed = final(stream(self.job.model, tokens=written, seed=0)).tokens_per_second
         return scoring + (SAMPLE_TOKENS + self.story_tokens) / speed

@@ -14,7 +14,7 @@ from tokenglass.training.precision import has_kernel, in_bfloat16, is_gpu
 from tokenglass.training.shares import FEWEST
 
 PRODUCTS, TRIES = 16, 12
-EFFICIENCY = 0.42  # a step also normalises, attends and waits for memory
+EFFICIENCY = 0.35  # a step also normalises, attends and waits for memory
 
 
 @cache
