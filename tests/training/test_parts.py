@@ -113,7 +113,8 @@ def test_a_resumed_budget_has_the_time_that_was_left():
 
 
 @pytest.mark.parametrize(
-    ("seconds", "overhead", "stepping"), [(60, 39, 21), (60, 41, 60), (5, 4, 1), (3, 9, 1)]
+    ("seconds", "overhead", "stepping"),
+    [(60, 39, 21), (60, 41, 60), (5, 4, 1), (3, 9, 1), (12, 11, 1)],
 )
 def test_steps_get_time_however_long_the_preparing(seconds, overhead, stepping):
     budget = Budget.of(Settings(seconds=seconds))

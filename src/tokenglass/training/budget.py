@@ -11,8 +11,8 @@ from tokenglass.training.settings import DEFAULT_SECONDS, Settings
 
 # Steps get the time that the rest leaves. Where that is too little, the run goes over its budget.
 TOO_LITTLE, MAKESHIFT = 0.06, 1 / 3  # shares of the budget: what is too little, and what they get
-BRIEF_SECONDS = 10
-LONG_PREPARATION = 10  # seconds; after such a wait, a few steps would be a poor return
+BRIEF_SECONDS = 15
+LONG_PREPARATION = 20  # seconds, more than compiling takes. A few steps would be a poor return
 
 
 @dataclass
