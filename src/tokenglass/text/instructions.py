@@ -15,11 +15,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         address = _address(context, builder, array, arguments, cgutils.int8_t)
-        to_read, nearest, is_data = map(cgutils.int32_t, (0, 3, 1))
-        given = address, to_read, nearest, is_data
-        kind = ir.FunctionType(ir.VoidType(), [value.type for value in given])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, given)
+        emit_prefetch(builder, address, to_write=False, nearness=3)
 
     return types.void(array, types.uint64), emit
 
@@ -40,13 +36,30 @@ def copy_eight(_: Any, target: Any, to: Any, source: Any, start: Any, plus: Any)
 
     def emit(context: Any, builder: Any, _: Any, arguments: Any) -> None:
         eight = ir.VectorType(cgutils.int32_t, 8)
-        added = builder.insert_element(eight(None), arguments[4], cgutils.int32_t(0))
-        added = builder.shuffle_vector(added, added, eight(None))
+        added = spread(builder, arguments[4], eight)
         read = builder.load(_address(context, builder, source, arguments[2:4], eight), align=4)
         place = _address(context, builder, target, arguments[:2], eight)
         builder.store(builder.add(read, added), place, align=4)
 
     return types.void(target, types.uint64, source, types.uint64, types.uint32), emit
+
+
+def emit_prefetch(builder: Any, address: Any, to_write: bool, nearness: int) -> None:
+    is_data = 1
+    hints = map(cgutils.int32_t, (int(to_write), nearness, is_data))
+    call_llvm(builder, "prefetch.p0", ir.VoidType(), address, *hints)
+
+
+def spread(builder: Any, number: Any, vector: Any) -> Any:
+    """A vector with `number` in every place."""
+    first = builder.insert_element(vector(None), number, cgutils.int32_t(0))
+    return builder.shuffle_vector(first, first, ir.VectorType(cgutils.int32_t, vector.count)(None))
+
+
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    kind = ir.FunctionType(result, [argument.type for argument in arguments])
+    function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}")
+    return builder.call(function, arguments)
 
 
 def _address(context: Any, builder: Any, kind: Any, indexed: Any, read_as: Any) -> Any:

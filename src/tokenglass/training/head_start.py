@@ -1,4 +1,4 @@
-"""A head start at copying: having read `Mr Dursley`, guess `Dursley` after the next `Mr`.
+"""A head start at copying: having read `copper kettle`, guess `kettle` after the next `copper`.
 
 That takes two heads working together, and neither is of use without the other. Left to chance they
 find each other after many millions of tokens, and a run of a minute has only a few. So the first

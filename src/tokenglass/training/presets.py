@@ -40,12 +40,16 @@ ROTARY_BASE = 1e6  # half of each head then barely turns, and can match tokens f
 
 
 def grow_tokenizer(settings: Settings, material: Material) -> Tokenizer:
-    exact = 0 if settings.chars else settings.merges
-    exact = 300 if exact is None and settings.preset == "scribe" else exact
-    merges = auto.merges(settings, material.size) if exact is None else exact
-    tokenizer = Tokenizer.train(material.sample(), merges)
-    material.notices.extend(tokenizer.ran_out(merges))
-    return auto.rounded(tokenizer) if exact is None else tokenizer
+    def grown(merges: int) -> Tokenizer:
+        tokenizer = Tokenizer.train(material.sample(), merges)
+        material.notices.extend(tokenizer.ran_out(merges))
+        return tokenizer
+
+    if settings.chars or settings.merges is not None:
+        return grown(settings.merges or 0)
+    if settings.preset == "scribe":
+        return grown(300)
+    return auto.rounded(grown(auto.merges(settings, material.size)))
 
 
 def choose_config(settings: Settings, vocab_size: int, text_tokens: int) -> Config:

@@ -7,8 +7,10 @@ multiplies 16 pairs by 16 pairs and adds the 32 products to 16 float32 sums.
 from typing import Any
 
 from llvmlite import ir
-from numba import extending, types
+from numba import types
 from numba.core import cgutils
+
+from tokenglass.text.instructions import call_llvm, emit_prefetch, intrinsic, spread
 
 LANES = 16
 ROWS, COLUMNS = 8, 32  # a tile of sums that stays in the processor's registers
@@ -16,7 +18,6 @@ ROWS, COLUMNS = 8, 32  # a tile of sums that stays in the processor's registers
 WORDS = ir.VectorType(ir.IntType(32), LANES)
 SUMS = ir.VectorType(ir.FloatType(), LANES)
 MEMORY, INDEX = types.CPointer(types.uint32), types.int64
-intrinsic: Any = extending.intrinsic  # its stubs expect a caller to pass the first argument
 
 
 class _Bfloat(ir.Type):
@@ -48,7 +49,11 @@ def skip(_: Any, memory: Any, words: Any) -> Any:
 @intrinsic
 def fetch(_: Any, memory: Any) -> Any:
     """Starts 16 words on their way to the cache, and does not wait for them."""
-    return types.void(MEMORY), lambda _, builder, __, given: _prefetch(builder, given[0], False)
+
+    def emit(_: Any, builder: Any, __: Any, arguments: Any) -> None:
+        emit_prefetch(builder, arguments[0], to_write=False, nearness=2)
+
+    return types.void(MEMORY), emit
 
 
 @intrinsic
@@ -106,13 +111,13 @@ def multiply_tile(
         places = [(i, j) for i in range(ROWS) for j in range(0, COLUMNS, LANES)]
         sums = {place: cgutils.alloca_once_value(builder, SUMS(None)) for place in places}
         for place in places:  # by the time that the sums are ready, their places are in the cache
-            _prefetch(builder, in_c(*place), True)
+            emit_prefetch(builder, in_c(*place), to_write=True, nearness=3)
 
         with cgutils.for_range(builder, steps) as loop:
             a_column = builder.gep(a, [builder.mul(loop.index, a_step)])
             b_row = _at(builder, b, COLUMNS, loop.index)
             for (i, j), total in sums.items():
-                left = spread(builder, builder.load(_at(builder, a_column, i, a_row)))
+                left = spread(builder, builder.load(_at(builder, a_column, i, a_row)), WORDS)
                 right = _load(builder, builder.gep(b_row, [number(j)]), number(LANES))
                 builder.store(_add_products(builder, builder.load(total), left, right), total)
 
@@ -146,29 +151,11 @@ def _store(builder: Any, memory: Any, count: Any, words: Any) -> None:
     call_llvm(builder, "masked.store.v16i32.p0", ir.VoidType(), words, *where)
 
 
-def _prefetch(builder: Any, memory: Any, to_write: bool) -> None:
-    nearness, is_data = 3 if to_write else 2, 1
-    hints = map(cgutils.int32_t, (int(to_write), nearness, is_data))
-    call_llvm(builder, "prefetch.p0", ir.VoidType(), memory, *hints)
-
-
 def _first(builder: Any, count: Any) -> Any:
     """A mask of the first `count` lanes."""
-    counts = spread(builder, builder.trunc(count, WORDS.element))
+    counts = spread(builder, builder.trunc(count, WORDS.element), WORDS)
     return builder.icmp_signed("<", WORDS(list(range(LANES))), counts)
 
 
 def _each(word: int) -> Any:
     return WORDS([word] * LANES)
-
-
-def spread(builder: Any, number: Any, vector: Any = WORDS) -> Any:
-    first = builder.insert_element(vector(None), number, cgutils.int32_t(0))
-    return builder.shuffle_vector(first, first, ir.VectorType(WORDS.element, vector.count)(None))
-
-
-def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    kind = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(
-        cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}"), arguments
-    )

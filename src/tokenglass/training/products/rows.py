@@ -9,7 +9,8 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 
-from tokenglass.training.products.instructions import INDEX, call_llvm, intrinsic, spread
+from tokenglass.text.instructions import call_llvm, intrinsic, spread
+from tokenglass.training.products.instructions import INDEX
 
 LENGTH = 32
 FLOATS, WHOLES = (ir.VectorType(kind, LENGTH) for kind in (ir.FloatType(), ir.IntType(32)))
