@@ -41,7 +41,7 @@ class Ledger:
             ledger = None if is_newer else cls(**stored)
             if ledger:
                 ledger._check_types()
-        except (ValueError, TypeError, KeyError, AttributeError):
+        except ValueError, TypeError, KeyError, AttributeError:
             raise TokenglassError(
                 f"{notes} is damaged, so the sweep cannot go on: choose another --out. "
                 "`scaling fit` still reads its table."

@@ -47,7 +47,7 @@ def score_table(
             return list(_word_rows(text, tokens, columns[0]))
         return list(_token_rows(tokens, columns[0], columns[1]))
 
-    scored = map(rows_of, texts, encoded, measured)
+    scored = map(rows_of, texts, encoded, measured, strict=True)
     # An empty cell has no tokens or words, but keeps its row so that rows still line up.
     blank: list[Any] = [EMPTY_ROW] if by == "row" else []
     rows = []

@@ -4,14 +4,13 @@ import threading
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from contextvars import ContextVar
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, ValidationError, validate_call
 
 from tokenglass.errors import TokenglassError
 from tokenglass.lab.bench import Bench
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Answer = dict[str, Any]
 
 
@@ -28,7 +27,7 @@ QUESTIONS: dict[str, Question] = {}
 _abandoned: ContextVar[threading.Event] = ContextVar("abandoned")
 
 
-def question(function: Function) -> Function:
+def question[Function: Callable[..., Any]](function: Function) -> Function:
     checked = validate_call(config=ConfigDict(arbitrary_types_allowed=True))(function)
     QUESTIONS[function.__name__] = Question(checked, threading.Lock())
     return function

@@ -54,7 +54,7 @@ class Config:
         return "embed" if self.tied else "unembed"
 
     def __post_init__(self) -> None:
-        for name, kind in self.__annotations__.items():
+        for name, kind in Config.__annotations__.items():
             value, flag = getattr(self, name), "--" + name.replace("_", "-")
             if kind is int:
                 require(type(value) is int and value > 0, f"{flag} is {value}: use 1 or more.")

@@ -4,16 +4,12 @@ import warnings
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import jax
 
 from tokenglass.files import cache_folder
 from tokenglass.hardware import cores
-
-Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 TOKENS_PER_CORE = 512  # a small model's activations for this many tokens stay in the CPU's cache
 
@@ -32,7 +28,7 @@ def compiled(function: Callable[..., Any], one_core: bool = False, **jit_options
     return jax.jit(function, compiler_options=options, **jit_options)
 
 
-def in_float32(function: Function) -> Function:
+def in_float32[Function: Callable[..., Any]](function: Function) -> Function:
     """Unless a precision has been asked for. Left to itself, a GPU would keep only 10 bits."""
 
     @wraps(function)
@@ -69,7 +65,9 @@ def bucket(length: int, most: int, per_doubling: int = 1) -> int:
     return min(most, max(16, length + -length % step))
 
 
-def across_cores(work: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+def across_cores[Item, Outcome](
+    work: Callable[[Item], Outcome], items: Iterable[Item]
+) -> list[Outcome]:
     """`work` on each item, side by side.
 
     XLA splits each operation among the cores, which pays poorly when operations are small.

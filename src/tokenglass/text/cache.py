@@ -12,12 +12,10 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TypeVar, cast
+from typing import BinaryIO, cast
 
 from tokenglass.errors import TokenglassError
 from tokenglass.files import cache_folder
-
-Content = TypeVar("Content")
 
 FORMAT = 1  # also counts changes to how text is read, divided or encoded
 MOST_BYTES = 10 * 10**9
@@ -33,7 +31,7 @@ def name_for(*causes: object, suffix: str) -> str:
     return f"v{FORMAT}-{hashlib.sha256(json.dumps(causes).encode()).hexdigest()[:32]}{suffix}"
 
 
-def fetch(name: str, read: Callable[[Path], Content]) -> Content | None:
+def fetch[Content](name: str, read: Callable[[Path], Content]) -> Content | None:
     """None if the file is missing or damaged, and so has to be made again."""
     path = folder() / name
     with suppress(OSError):  # a read-only cache still serves what it has
@@ -42,7 +40,7 @@ def fetch(name: str, read: Callable[[Path], Content]) -> Content | None:
         return read(path)
     except OSError:
         return None
-    except (EOFError, ValueError, LookupError, TypeError):
+    except EOFError, ValueError, LookupError, TypeError:
         with suppress(OSError):
             path.unlink()
         return None

@@ -64,7 +64,7 @@ def _look_up(name: str) -> webencodings.Encoding:
         "".encode(name)  # refuses a codec that is not for text
         codec = codecs.lookup(name)
         return webencodings.lookup(codec.name) or webencodings.Encoding(codec.name, codec)
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         raise TokenglassError(
             f"--encoding {name} is unknown: use a name such as utf-8, windows-1252 or shift_jis."
         ) from None

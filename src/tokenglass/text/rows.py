@@ -103,7 +103,7 @@ def _choose(place: str, textual: Sequence[str], column: str | None) -> str:
 def _parsed(line: str) -> dict[str, Any] | None:
     try:
         row = json.loads(line.removeprefix("\ufeff"))  # files that were joined keep their marks
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return None
     return row if isinstance(row, dict) else None
 

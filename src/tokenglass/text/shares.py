@@ -3,16 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
-from typing import TypeVar
 
 from tokenglass.hardware import cores
-
-Outcome = TypeVar("Outcome")
 
 BATCH = 1 << 19  # characters: few enough to stay in the CPU's cache from one pass to the next
 
 
-def in_shares(
+def in_shares[Outcome](
     work: Callable[[Sequence[list[str]]], Outcome], texts: Iterable[str]
 ) -> list[Outcome]:
     """Gathers texts into batches, and has each core work on its share of them, in order."""

@@ -82,7 +82,7 @@ def explained(name: str) -> Iterator[None]:
     """File systems and decompressors each have errors of their own, with no common kind."""
     try:
         yield
-    except (TokenglassError, MemoryError):
+    except TokenglassError, MemoryError:
         raise
     except FileNotFoundError:
         remedy = "the address and the network" if is_address(name) else "the name and the folder"

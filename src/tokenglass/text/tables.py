@@ -89,7 +89,7 @@ def _json_rows(content: str, column: str, path: PathLike) -> Iterator[tuple[int,
         if line.strip():
             try:
                 record = json.loads(line)
-            except (ValueError, RecursionError):
+            except ValueError, RecursionError:
                 record = None
             require(
                 isinstance(record, dict),

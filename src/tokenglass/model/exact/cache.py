@@ -37,7 +37,7 @@ def remember(cache: Any, k: Array, v: Array, start: Int[Array, ""]) -> Cache:
     def written(pages: list, new: Any) -> Any:
         return [*pages[:-1], jax.tree.map(lambda old, part: store(old, part, slot), pages[-1], new)]
 
-    return Cache(*map(written, cache, compact(k, v)))
+    return Cache(*map(written, cache, compact(k, v), strict=True))
 
 
 def with_new_page(config: Config, cache: Any, streams: int, slots: int) -> Cache:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import jax
 import jax.numpy as jnp
@@ -10,12 +10,12 @@ from jax import Array
 from jax.lax import bitcast_convert_type
 from jaxtyping import Float, Int
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 PLACES, LARGEST = 16, 2.0**17  # an activation has 33 bits, which leaves 20 for a factor
 
 
-def or_exactly(twin: Callable[..., Any]) -> Callable[[Function], Function]:
+def or_exactly[Function: Callable[..., Any]](
+    twin: Callable[..., Any],
+) -> Callable[[Function], Function]:
     """Sends exact activations, which are the only float64s, to the function's exact twin."""
 
     def decorate(ordinary: Function) -> Function:
