@@ -3,6 +3,9 @@
 import jax
 import pytest
 
+from tokenglass.inference import decoding
+from tokenglass.model.probes import no_probe
+
 
 @pytest.fixture
 def compilations():
@@ -54,3 +57,12 @@ def test_nothing_is_compiled_again(trained, compilations, name):
 def test_the_count_sees_a_compilation(compilations):
     jax.jit(lambda x: x + 1)(1)
     assert len(compilations) == 1
+
+
+@pytest.mark.parametrize("samples", [1, 3])
+def test_writing_changes_its_cache_in_place(random_model, samples):
+    model = random_model(context=256)
+    model.generate(tokens=2, samples=samples)
+    program = decoding._programs(model.config, no_probe, 256)[decoding._write, (samples,)]
+    memory = program.memory_analysis()
+    assert memory.temp_size_in_bytes < memory.alias_size_in_bytes / 4  # the second is the cache

@@ -15,7 +15,7 @@ from tokenglass.inference.sampling import Sampler, choose
 from tokenglass.model.cache import Cache
 from tokenglass.model.config import Config
 from tokenglass.model.language_model import LanguageModel
-from tokenglass.model.machine import bucket, compiled
+from tokenglass.model.machine import PLAIN_LOOPS, bucket, compiled
 from tokenglass.model.probes import Probe, no_probe
 from tokenglass.model.transformer import read, unembed
 from tokenglass.model.weights import Weights
@@ -100,7 +100,7 @@ class Decoder:
         arguments, key = (self.model.weights, self.caches, ids, *others), (function, ids.shape)
         if key not in self._programs:
             lowered = function.lower(self.model.config, self.probe, *arguments)
-            self._programs[key] = lowered.compile()
+            self._programs[key] = lowered.compile(PLAIN_LOOPS if ids.size == 1 else None)
         began = time.perf_counter()
         self.caches, returned = jax.block_until_ready(self._programs[key](*arguments))
         self.seconds += time.perf_counter() - began

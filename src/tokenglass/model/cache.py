@@ -30,4 +30,5 @@ def _store_in_step(
     """Sequences that keep in step are stored as one. JAX's own rule would copy the whole cache."""
     assert is_batched == [True, True, False]
     stored = store(jax.lax.collapse(slots, 0, 2), jax.lax.collapse(new, 0, 2), start)
-    return stored.reshape(slots.shape), True
+    # Without the barrier, XLA stores twice: once into a reshaped copy.
+    return jax.lax.optimization_barrier(stored).reshape(slots.shape), True

@@ -13,12 +13,13 @@ from tokenglass.hardware import cores
 
 TOKENS_PER_CORE = 512  # a small model's activations for this many tokens stay in the CPU's cache
 
+# For a vector times a matrix. XLA's plain loops read the matrix faster than its library does.
+PLAIN_LOOPS: dict[str, Any] = {"xla_cpu_experimental_ynn_fusion_type": ""}
 
 # For work that is already spread over the cores, where waking more threads only costs time.
-ONE_CORE = {
+ONE_CORE = PLAIN_LOOPS | {
     "xla_disable_hlo_passes": "cpu-parallel-task-assigner",
     "xla_cpu_enable_concurrency_optimized_scheduler": False,
-    "xla_cpu_experimental_ynn_fusion_type": "",
 }
 
 
