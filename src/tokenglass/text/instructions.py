@@ -50,6 +50,24 @@ def emit_prefetch(builder: Any, address: Any, to_write: bool, nearness: int) -> 
     call_llvm(builder, "prefetch.p0", ir.VoidType(), address, *hints)
 
 
+def emit_load_first(builder: Any, memory: Any, count: Any, floats: Any) -> Any:
+    """A vector of `count` floats, and then zeros. Memory past them is not touched."""
+    where = (memory, cgutils.int32_t(4), first_lanes(builder, count, floats.count))
+    return call_llvm(builder, f"masked.load.v{floats.count}f32.p0", floats, *where, floats(None))
+
+
+def emit_store_first(builder: Any, memory: Any, count: Any, floats: Any) -> None:
+    where = (memory, cgutils.int32_t(4), first_lanes(builder, count, floats.type.count))
+    call_llvm(builder, f"masked.store.v{floats.type.count}f32.p0", ir.VoidType(), floats, *where)
+
+
+def first_lanes(builder: Any, count: Any, lanes: int) -> Any:
+    """A mask that is true in the first `count` places."""
+    words = ir.VectorType(cgutils.int32_t, lanes)
+    counts = spread(builder, builder.trunc(count, words.element), words)
+    return builder.icmp_signed("<", words(list(range(lanes))), counts)
+
+
 def spread(builder: Any, number: Any, vector: Any) -> Any:
     """A vector with `number` in every place."""
     first = builder.insert_element(vector(None), number, cgutils.int32_t(0))

@@ -8,10 +8,10 @@ from typing import Any, Literal
 import jax
 import jax.numpy as jnp
 from jax import Array
-from llvmlite import binding
 
 from tokenglass.model.config import Config
 from tokenglass.model.probes import Probe
+from tokenglass.training.processor import has_pairs
 
 Library = Literal["kernel", "cudnn", "xla"]
 
@@ -20,13 +20,8 @@ def is_gpu() -> bool:
     return jax.default_backend() == "gpu"
 
 
-@cache
 def has_kernel() -> bool:
-    """AMD's Zen 4 and later. Intel's cores with AMX have the instruction too, but a slow one."""
-    with suppress(RuntimeError):  # LLVM cannot read the features of every processor
-        features = binding.get_host_cpu_features()
-        return not is_gpu() and features.get("avx512bf16", False) and not features.get("amx-tile")
-    return False
+    return has_pairs() and not is_gpu()
 
 
 def in_bfloat16(function: Callable[..., Any]) -> Callable[..., Any]:

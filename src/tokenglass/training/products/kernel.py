@@ -1,10 +1,8 @@
-"""C = A B, with A and B rounded to bfloat16 on their way in, and the sums in float32.
+"""C = A B, with A and B rounded to 16 bits on their way in, and the sums in 32.
 
 Both are copied, a panel at a time, into pairs that lie in the order in which they will be read.
 That copy also does any transposing, which is what XLA's own bfloat16 product lacks.
 """
-
-from typing import Any
 
 from numba import types
 
@@ -13,23 +11,26 @@ from tokenglass.training.products.foreign import linked
 from tokenglass.training.products.instructions import (
     COLUMNS,
     INDEX,
-    LANES,
     MEMORY,
+    PANEL,
     ROWS,
+    Memory,
+    address_of,
     fetch,
     flip,
+    floats_at,
     multiply_tile,
     pair_up,
     skip,
 )
+from tokenglass.training.products.pairs import LANES
+from tokenglass.training.products.units import units_across, units_along
 
-Memory = Any  # a pointer to 32-bit words
-
-PANEL = COLUMNS  # rows of A, or columns of B, that are packed together
 DEPTH = 512  # terms of each sum at a time: a panel of them fits the first cache
 PANEL_WORDS = PANEL * DEPTH // 2
-BLOCK_WORDS = 16 * PANEL_WORDS  # of B at a time: they fit the second cache
-SCRATCH_WORDS = PANEL_WORDS + BLOCK_WORDS
+BLOCK_WORDS = LANES * PANEL_WORDS  # of B at a time: they fit the second cache
+SCRATCH_WORDS = PANEL_WORDS + BLOCK_WORDS + PANEL + BLOCK_WORDS // LANES  # then their units
+LINE_WORDS = 16  # that the cache fetches together
 
 
 @linked(types.void(*[MEMORY, INDEX, INDEX] * 2, MEMORY, *[INDEX] * 4, types.boolean, MEMORY))
@@ -40,7 +41,7 @@ def multiply(
     rows: int, columns: int, terms: int, onto: bool, scratch: Memory,
 ) -> None:  # fmt: skip
     """Each matrix comes with its strides, one of which is 1. With `onto`, C += A B."""
-    panel, block = scratch, skip(scratch, PANEL_WORDS)
+    panel, block, _, units = _parts(scratch)
     for term in range(0, terms, DEPTH):
         depth = min(DEPTH, terms - term)
         pairs = (depth + 2 * LANES - 1) // (2 * LANES) * LANES
@@ -48,78 +49,93 @@ def multiply(
         for first in range(0, columns, breadth):
             source, wide = skip(b, first * b_column + term * b_term), min(breadth, columns - first)
             if b_column == 1:
-                _pack_across(block, source, b_term, wide, depth, pairs)
+                _pack_across(block, units, source, b_term, wide, depth, pairs)
             else:
                 for j in range(0, wide, PANEL):
-                    _pack_along(panel, skip(source, j * b_column), b_column, wide - j, depth, pairs)
+                    lines = skip(source, j * b_column)
+                    _pack_along(panel, skip(units, j), lines, b_column, wide - j, depth, pairs)
                     _transpose(skip(block, j * pairs), panel, pairs)
             _multiply_block(
-                skip(a, term * a_term), a_row, a_term, panel, block, skip(c, first), c_row,
+                skip(a, term * a_term), a_row, a_term, scratch, skip(c, first), c_row,
                 rows, wide, depth, pairs, onto or term > 0,
             )  # fmt: skip
 
 
 @inline_kernel
+def _parts(scratch: Memory) -> tuple[Memory, Memory, Memory, Memory]:
+    """A panel of A, a block of B, and the units of each."""
+    units = skip(scratch, PANEL_WORDS + BLOCK_WORDS)
+    return scratch, skip(scratch, PANEL_WORDS), units, skip(units, PANEL)
+
+
+@inline_kernel
 def _multiply_block(
-    a: Memory, a_row: int, a_term: int, panel: Memory, block: Memory, c: Memory, c_row: int,
+    a: Memory, a_row: int, a_term: int, scratch: Memory, c: Memory, c_row: int,
     rows: int, columns: int, depth: int, pairs: int, onto: bool,
 ) -> None:  # fmt: skip
     """Each panel of A in turn, against a block of B that is already packed."""
+    panel, block, a_units, b_units = _parts(scratch)
     for top in range(0, rows, PANEL):
         source, high = skip(a, top * a_row), min(PANEL, rows - top)
         if a_term == 1:
-            _pack_along(panel, source, a_row, high, depth, pairs)
-            row, step, runs, run, stride = pairs, 1, PANEL, depth, a_row
+            _pack_along(panel, a_units, source, a_row, high, depth, pairs)
+            row, step, strip, runs, run, stride = pairs, 1, 1, PANEL, depth, a_row
         else:
-            _pack_across(panel, source, a_term, high, depth, pairs)
-            row, step, runs, run, stride = 1, PANEL, depth, PANEL, a_term
+            _pack_across(panel, a_units, source, a_term, high, depth, pairs)
+            row, step, strip, runs, run, stride = 1, COLUMNS, COLUMNS, depth, PANEL, a_term
 
         # The next panel's runs of memory are fetched a few at a time, behind the arithmetic.
         coming, fetched = skip(source, PANEL * a_row), 0 if top + PANEL < rows else runs
-        portion = 1 + runs * ROWS // columns
+        portion = 1 + runs * ROWS * COLUMNS // (PANEL * columns)
         for i in range(0, high, ROWS):
+            within = i & (strip - 1)
+            left = skip(panel, (i - within) * pairs + within)
             for j in range(0, columns, COLUMNS):
                 for _ in range(min(portion, runs - fetched)):
-                    for word in range(0, run, LANES):
+                    for word in range(0, run, LINE_WORDS):
                         fetch(skip(coming, fetched * stride + word))
                     fetched += 1
                 multiply_tile(
-                    skip(panel, i * row), row, step, skip(block, j * pairs), pairs,
-                    skip(c, (top + i) * c_row + j), c_row, high - i, columns - j, onto,
+                    left, row, step, skip(a_units, i), skip(block, j * pairs), skip(b_units, j),
+                    pairs, skip(c, (top + i) * c_row + j), c_row, high - i, columns - j, onto,
                 )  # fmt: skip
 
 
 @inline_kernel
 def _pack_along(
-    target: Memory, source: Memory, stride: int, lines: int, depth: int, pairs: int
+    target: Memory, units: Memory, source: Memory, stride: int, lines: int, depth: int, pairs: int
 ) -> None:
     """From [line][term] to [line][pair]. Term k is paired with term k + pairs."""
+    units_along(address_of(units), source, stride, lines, depth)
     for line in range(PANEL):
-        present = depth if line < lines else 0
+        present, unit = depth if line < lines else 0, floats_at(address_of(units))[line]
         for k in range(0, pairs, LANES):
-            low = skip(source, line * stride + k)
-            high = skip(low, pairs)
-            pair_up(skip(target, line * pairs + k), low, present - k, high, present - pairs - k)
+            low, place = skip(source, line * stride + k), skip(target, line * pairs + k)
+            pair_up(place, low, present - k, skip(low, pairs), present - pairs - k, unit)
 
 
 @inline_kernel
 def _pack_across(
-    target: Memory, source: Memory, stride: int, lines: int, depth: int, pairs: int
+    target: Memory, units: Memory, source: Memory, stride: int, lines: int, depth: int, pairs: int
 ) -> None:
-    """From [term][line] to [panel][pair][line]."""
+    """From [term][line] to [strip][pair][line], where a strip is as wide as a tile."""
+    units_across(address_of(units), source, stride, lines, depth)
     for k in range(pairs):
-        for first in range(0, lines, PANEL):
-            for line in range(0, PANEL, LANES):
-                low = skip(source, k * stride + first + line)
-                lows = lines - first - line if k < depth else 0
+        for first in range(0, lines, COLUMNS):
+            for within in range(0, COLUMNS, LANES):
+                line = first + within
+                low = skip(source, k * stride + line)
+                lows = lines - line if k < depth else 0
                 highs = lows if k + pairs < depth else 0
-                place = skip(target, first * pairs + k * PANEL + line)
-                pair_up(place, low, lows, skip(low, pairs * stride), highs)
+                place = skip(target, first * pairs + k * COLUMNS + within)
+                pair_up(place, low, lows, skip(low, pairs * stride), highs, skip(units, line))
 
 
 @inline_kernel
 def _transpose(target: Memory, source: Memory, pairs: int) -> None:
-    """From [line][pair] to [pair][line], a square at a time."""
+    """From [line][pair] to [strip][pair][line], a square at a time."""
     for k in range(0, pairs, LANES):
-        for line in range(0, PANEL, LANES):
-            flip(skip(target, k * PANEL + line), PANEL, skip(source, line * pairs + k), pairs)
+        for first in range(0, PANEL, COLUMNS):
+            for line in range(0, COLUMNS, LANES):
+                square = skip(source, (first + line) * pairs + k)
+                flip(skip(target, first * pairs + k * COLUMNS + line), COLUMNS, square, pairs)

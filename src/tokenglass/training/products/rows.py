@@ -1,4 +1,4 @@
-"""A row of 32 floats that Numba keeps in two registers, and its arithmetic."""
+"""A row of 32 floats that Numba keeps in registers, and its arithmetic."""
 
 import math
 import operator
@@ -9,13 +9,13 @@ import numpy as np
 from llvmlite import ir
 from numba import extending, types
 
-from tokenglass.text.instructions import call_llvm, intrinsic, spread
-from tokenglass.training.products.instructions import INDEX
+from tokenglass.text.instructions import call_llvm, emit_load_first, first_lanes, intrinsic, spread
+from tokenglass.training.products.instructions import INDEX, MEMORY
 
 LENGTH = 32
 FLOATS, WHOLES = (ir.VectorType(kind, LENGTH) for kind in (ir.FloatType(), ir.IntType(32)))
 
-# 2ˣ between -½ and ½, to 4 parts in a million: far finer than the bfloat16 that it will become.
+# 2ˣ between -½ and ½, to 4 parts in a million: far finer than the 16 bits that it will become.
 _fitted = np.polynomial.Chebyshev.interpolate(np.exp2, 4, [-0.5, 0.5])
 POWER_OF_TWO = _fitted.convert(kind=np.polynomial.Polynomial).coef
 
@@ -60,6 +60,17 @@ def load(builder: Any, table: Any, index: Any) -> Any:
     return builder.load(_place(builder, table, index), align=4)
 
 
+@_instruction(ROW(MEMORY, INDEX))
+def load_first(builder: Any, memory: Any, count: Any) -> Any:
+    return emit_load_first(builder, memory, count, FLOATS)
+
+
+@_instruction(types.float32(ROW))
+def sum_of(builder: Any, row: Any) -> Any:
+    zero = FLOATS.element(0)  # Numba's fastmath lets LLVM add them in any order
+    return call_llvm(builder, f"vector.reduce.fadd.v{LENGTH}f32", FLOATS.element, zero, row)
+
+
 @_instruction(types.void(INDEX, INDEX, ROW))
 def store(builder: Any, table: Any, index: Any, row: Any) -> None:
     builder.store(row, _place(builder, table, index), align=4)
@@ -73,10 +84,7 @@ def larger(builder: Any, a: Any, b: Any) -> Any:
 @_instruction(ROW(ROW, INDEX, ROW))
 def spliced(builder: Any, first: Any, count: Any, rest: Any) -> Any:
     """`count` numbers from one row, and the rest from the other."""
-    counts = spread(builder, builder.trunc(count, WHOLES.element), WHOLES)
-    return builder.select(
-        builder.icmp_signed("<", WHOLES(list(range(LENGTH))), counts), first, rest
-    )
+    return builder.select(first_lanes(builder, count, LENGTH), first, rest)
 
 
 @_instruction(ROW(ROW))
