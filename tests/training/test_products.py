@@ -6,15 +6,17 @@ import numpy as np
 import optax
 import pytest
 
+from tokenglass.model.machine import compiled
 from tokenglass.model.probes import no_probe
 from tokenglass.model.transformer import forward
 from tokenglass.training import precision
 from tokenglass.training.precision import fused_attention, has_kernel, in_bfloat16
 from tokenglass.training.products.attention import attend
 from tokenglass.training.products.guesses import total_surprise
+from tokenglass.training.products.pairs import ARE_WHOLE
 from tokenglass.training.step import loss
 
-needs_kernel = pytest.mark.skipif(not has_kernel(), reason="this processor has no fast bfloat16")
+needs_kernel = pytest.mark.skipif(not has_kernel(), reason="this processor has no AVX2")
 
 WINDOWS = np.random.default_rng(0).integers(0, 400, (3, 33), np.int32)
 SEEDS = np.zeros(3, np.uint32)
@@ -32,7 +34,7 @@ def gradient(model, wrap=lambda function: function, probe=no_probe, **options):
      "bik,bij->kj", "ibk,kj->bji", "kbi,kbi->b", "i,j->ij", "ik,k->i"],
 )  # fmt: skip
 def test_the_kernel_is_exact_on_small_whole_numbers(spelling):
-    """They lose nothing in bfloat16, so any error is one of places: edges, strides or blocks."""
+    """They lose nothing in 16 bits, so any error is one of places: edges, strides or blocks."""
     random = np.random.default_rng(list(spelling.encode()))
     sizes = [dict(i=1, j=2, k=3), dict(i=37, j=555, k=531), dict(i=70, j=1, k=33)]
     operands = [
@@ -49,9 +51,26 @@ def test_the_kernel_is_exact_on_small_whole_numbers(spelling):
 
 @needs_kernel
 def test_the_kernel_rounds_to_the_nearest_and_passes_nan_on():
-    column = np.array([[1.003], [1.005], [-1.005], [np.nan], [np.inf]], np.float32)
-    rounded = jax.jit(in_bfloat16(jnp.matmul))(column, np.ones((1, 1), np.float32))
-    np.testing.assert_array_equal(rounded.ravel(), [1, 1 + 2**-7, -1 - 2**-7, np.nan, np.inf])
+    unit = 2**-14 if ARE_WHOLE else 2**-7
+    column = np.float32([1 + 0.4 * unit, 1 + 0.6 * unit, -1 - 0.6 * unit, 0, np.nan, np.inf])
+    rounded = jax.jit(in_bfloat16(jnp.matmul))(column[:, None], np.ones((1, 1), np.float32)).ravel()
+    np.testing.assert_array_equal(rounded[:4], [1, 1 + unit, -1 - unit, 0])
+    assert not np.isfinite(rounded[4:]).any()
+
+
+@needs_kernel
+@pytest.mark.parametrize("spelling", ["ik,jk->ij", "ki,kj->ij"])
+def test_rows_of_any_size_and_shape_keep_their_precision(spelling):
+    """Nothing overflows: not parallel rows, a lone number, nor a length just under 2ⁿ."""
+    random = np.random.default_rng(0)
+    shapes = [*random.standard_normal((20, 700)), np.ones(700), -np.ones(700), *np.eye(700)[:3]]
+    sizes = [1e-12, 1e-5, 0.99, 1 - 2**-17, 1, 512**-0.5 * (1 - 2**-17), 3e4, 1e12]
+    rows = np.float32([size * shape for size in sizes for shape in shapes])
+    laid_out = rows if spelling[0] == "i" else rows.T.copy()
+    found = jax.jit(in_bfloat16(partial(jnp.einsum, spelling)))(laid_out, laid_out)
+    lengths = np.linalg.norm(exact := np.float64(rows), axis=1)
+    errors = np.abs(found - exact @ exact.T) / np.outer(lengths, lengths)
+    assert errors.max() < (2e-3 if ARE_WHOLE else 8e-3)
 
 
 @needs_kernel
@@ -103,7 +122,12 @@ def test_attention_in_blocks_is_jaxs_own(length, heads, kv_heads, width):
 def test_attention_in_blocks_hears_nothing_of_the_future_however_loud():
     q, k, v = np.random.default_rng(0).standard_normal((3, 70, 2, 8), np.float32)
     loud_k, loud_v = (np.concatenate([x[:41], 1e6 * x[41:]]) for x in (k, v))
-    np.testing.assert_array_equal(attend(q, k, v)[:41], attend(q, loud_k, loud_v)[:41])
+    np.testing.assert_array_equal(attend(q, k, v)[:41], attend(q, loud_k, v)[:41])
+    deaf = 32 if ARE_WHOLE else 41  # values share their unit with the rest of their block
+    np.testing.assert_array_equal(attend(q, k, v)[:deaf], attend(q, loud_k, loud_v)[:deaf])
+    np.testing.assert_allclose(
+        attend(q, k, v)[:41], attend(q, k, loud_v.clip(-9, 9))[:41], atol=2e-2
+    )
     assert np.isfinite(attend(q, loud_k, loud_v)).all()
 
 
@@ -132,6 +156,19 @@ def test_the_fused_loss_passes_nan_on():
     x, table = np.ones((2, 3, 4), np.float32)
     table[2, 0] = np.nan
     assert np.isnan(total_surprise(x, table, np.zeros(3, np.int32), np.ones(3, np.float32)))
+
+
+def test_the_streams_gradient_is_added_up_once(random_model):
+    """Added up afresh in each block, it would take additions as the square of the depth."""
+
+    def additions(layers):
+        model = random_model(layers=layers)
+        slope = jax.grad(lambda weights: loss(model.config, weights, WINDOWS, SEEDS, None))
+        return (
+            compiled(slope, one_core=True).lower(model.weights).compile().as_text().count(" add(")
+        )
+
+    assert additions(6) < 3.1 * additions(2)
 
 
 def test_fused_attention_gives_the_same_gradient(random_model):

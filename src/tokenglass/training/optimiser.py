@@ -56,7 +56,7 @@ def direction(recipe: Recipe) -> optax.GradientTransformation:
     """Which way is downhill, smoothed over recent steps. The rate is applied afterwards."""
     adam = _adam(recipe)
     if recipe.optimiser == "adam":
-        return optax.chain(optax.clip_by_global_norm(1.0), adam)
+        return optax.chain(optax.stateless(lambda gradient, _: clipped(gradient)), adam)
 
     # Muon evens out a matrix's gradient, so that its rare directions are learned as fast as
     # its common ones. That makes no sense for a lookup table, which stays with Adam.
@@ -68,6 +68,11 @@ def direction(recipe: Recipe) -> optax.GradientTransformation:
         {"muon": muon, "adam": adam},
         lambda bundles: {name: "muon" if holds_matrices(name) else "adam" for name in bundles},
     )
+
+
+def clipped(gradient: Bundles) -> Bundles:
+    """No longer than 1, so that one odd batch cannot throw the weights far."""
+    return optax.tree.scale(1 / jnp.maximum(optax.tree.norm(gradient), 1), gradient)
 
 
 def _adam(recipe: Recipe) -> optax.GradientTransformation:

@@ -45,7 +45,7 @@ def loss(
 
     def last_vectors(ids: Array, seed: Array) -> Float[Array, "pos width"]:
         both = probe if dropout_rate is None else chained(probe, dropout(dropout_rate, seed))
-        return read(config, weights, ids, both)[0]
+        return read(config, weights, ids, chained(both, keep_stream))[0]
 
     resid = jax.vmap(last_vectors)(windows[:, :-1], seeds).reshape(-1, config.width)
     targets, length = windows[:, 1:].ravel(), windows.shape[1] - 1
@@ -57,6 +57,11 @@ def loss(
 
     resid = final_norm(config, weights, resid, probe)
     return total_surprise(resid, weights[config.output_table], targets, counts)
+
+
+def keep_stream(name: str, x: Array) -> Array:
+    """Left to itself, XLA adds up the stream's gradient from the top again in every block."""
+    return jax.lax.optimization_barrier(x) if name.endswith(("resid_mid", "resid_post")) else x
 
 
 def slope(
