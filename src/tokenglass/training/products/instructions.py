@@ -24,6 +24,10 @@ from tokenglass.training.products.pairs import (
 
 ROWS, COLUMNS = LANES // 2, 2 * LANES  # a tile of sums that stays in the processor's registers
 PANEL = 32  # rows of A, or columns of B, that are packed together
+DEPTH = 512  # terms of each sum at a time: a panel of them fits the first cache
+LINE = (
+    DEPTH // 2 + 16
+)  # words for each line of a panel. A power of two would crowd the cache's sets
 
 MEMORY, INDEX = types.CPointer(types.uint32), types.int64
 Memory = Any  # a pointer to 32-bit words
@@ -101,16 +105,17 @@ def flip(_: Any, target: Any, target_row: Any, source: Any, source_row: Any) -> 
 
 @intrinsic
 def multiply_tile(
-    _: Any, a: Any, a_row: Any, a_step: Any, a_units: Any, b: Any, b_units: Any, steps: Any,
+    _: Any, a: Any, by_line: Any, a_units: Any, b: Any, b_units: Any, steps: Any,
     c: Any, c_row: Any, rows: Any, columns: Any, onto: Any,
 ) -> Any:  # fmt: skip
-    """c[i, j] = Σ a[i * a_row + k * a_step] · b[k * COLUMNS + j], over k < steps.
+    """c[i, j] = Σ a[k * COLUMNS + i] · b[k * COLUMNS + j], over k < steps.
 
+    With `by_line`, it is a[i * LINE + k]. Either way the strides are constants, which cost nothing.
     Only `rows` × `columns` of c are touched, and with `onto` the sums are added to what is there.
     """
 
     def emit(_: Any, builder: Any, __: Any, arguments: Any) -> None:
-        a, a_row, a_step, a_units, b, b_units, steps, c, c_row, rows, columns, onto = arguments
+        a, by_line, a_units, b, b_units, steps, c, c_row, rows, columns, onto = arguments
         number, zero = cgutils.intp_t, cgutils.intp_t(0)
 
         def past(memory: Any, words: int) -> Any:
@@ -118,6 +123,15 @@ def multiply_tile(
 
         def in_c(i: int, j: int) -> Any:
             return past(_at(builder, c, i, c_row), j)
+
+        def add_up(a_row: int, a_step: int) -> None:
+            with cgutils.for_range(builder, steps) as loop:
+                a_column = _at(builder, a, a_step, loop.index)
+                b_row = _at(builder, b, COLUMNS, loop.index)
+                for (i, j), total in sums.items():
+                    left = spread(builder, builder.load(past(a_column, i * a_row)), WORDS)
+                    right = _load(builder, past(b_row, j), WORDS)
+                    builder.store(add_products(builder, builder.load(total), left, right), total)
 
         def finish(rows: Any, columns: Any) -> None:
             for (i, j), total in sums.items():
@@ -135,13 +149,10 @@ def multiply_tile(
         for place in places:  # by the time that the sums are ready, their places are in the cache
             emit_prefetch(builder, in_c(*place), to_write=True, nearness=3)
 
-        with cgutils.for_range(builder, steps) as loop:
-            a_column = builder.gep(a, [builder.mul(loop.index, a_step)])
-            b_row = _at(builder, b, COLUMNS, loop.index)
-            for (i, j), total in sums.items():
-                left = spread(builder, builder.load(_at(builder, a_column, i, a_row)), WORDS)
-                right = _load(builder, past(b_row, j), WORDS)
-                builder.store(add_products(builder, builder.load(total), left, right), total)
+        with builder.if_else(by_line) as branches:
+            for branch, strides in zip(branches, [(LINE, 1), (1, COLUMNS)], strict=True):
+                with branch:
+                    add_up(*strides)
 
         whole = number(ROWS), number(COLUMNS)
         fits = map(builder.icmp_signed, [">="] * 2, (rows, columns), whole, strict=True)
@@ -151,7 +162,7 @@ def multiply_tile(
             with at_edge:
                 finish(rows, columns)
 
-    operands = (MEMORY, INDEX, INDEX, MEMORY, MEMORY, MEMORY, INDEX)
+    operands = (MEMORY, types.boolean, MEMORY, MEMORY, MEMORY, INDEX)
     return types.void(*operands, MEMORY, INDEX, INDEX, INDEX, types.boolean), emit
 
 

@@ -10,7 +10,9 @@ from tokenglass.text.kernels import inline_kernel
 from tokenglass.training.products.foreign import linked
 from tokenglass.training.products.instructions import (
     COLUMNS,
+    DEPTH,
     INDEX,
+    LINE,
     MEMORY,
     PANEL,
     ROWS,
@@ -26,11 +28,10 @@ from tokenglass.training.products.instructions import (
 from tokenglass.training.products.pairs import LANES
 from tokenglass.training.products.units import units_across, units_along
 
-DEPTH = 512  # terms of each sum at a time: a panel of them fits the first cache
-PANEL_WORDS = PANEL * DEPTH // 2
-BLOCK_WORDS = LANES * PANEL_WORDS  # of B at a time: they fit the second cache
+PANEL_WORDS = PANEL * LINE
+BLOCK_WORDS = LANES * PANEL * DEPTH // 2  # of B at a time: they fit the second cache
 SCRATCH_WORDS = PANEL_WORDS + BLOCK_WORDS + PANEL + BLOCK_WORDS // LANES  # then their units
-LINE_WORDS = 16  # that the cache fetches together
+FETCHED_WORDS = 16  # that the cache fetches together
 
 
 @linked(types.void(*[MEMORY, INDEX, INDEX] * 2, MEMORY, *[INDEX] * 4, types.boolean, MEMORY))
@@ -79,24 +80,24 @@ def _multiply_block(
         source, high = skip(a, top * a_row), min(PANEL, rows - top)
         if a_term == 1:
             _pack_along(panel, a_units, source, a_row, high, depth, pairs)
-            row, step, strip, runs, run, stride = pairs, 1, 1, PANEL, depth, a_row
+            runs, run, stride = PANEL, depth, a_row
         else:
             _pack_across(panel, a_units, source, a_term, high, depth, pairs)
-            row, step, strip, runs, run, stride = 1, COLUMNS, COLUMNS, depth, PANEL, a_term
+            runs, run, stride = depth, PANEL, a_term
 
         # The next panel's runs of memory are fetched a few at a time, behind the arithmetic.
         coming, fetched = skip(source, PANEL * a_row), 0 if top + PANEL < rows else runs
         portion = 1 + runs * ROWS * COLUMNS // (PANEL * columns)
         for i in range(0, high, ROWS):
-            within = i & (strip - 1)
-            left = skip(panel, (i - within) * pairs + within)
+            within = i % COLUMNS
+            left = skip(panel, i * LINE if a_term == 1 else (i - within) * pairs + within)
             for j in range(0, columns, COLUMNS):
                 for _ in range(min(portion, runs - fetched)):
-                    for word in range(0, run, LINE_WORDS):
+                    for word in range(0, run, FETCHED_WORDS):
                         fetch(skip(coming, fetched * stride + word))
                     fetched += 1
                 multiply_tile(
-                    left, row, step, skip(a_units, i), skip(block, j * pairs), skip(b_units, j),
+                    left, a_term == 1, skip(a_units, i), skip(block, j * pairs), skip(b_units, j),
                     pairs, skip(c, (top + i) * c_row + j), c_row, high - i, columns - j, onto,
                 )  # fmt: skip
 
@@ -110,7 +111,7 @@ def _pack_along(
     for line in range(PANEL):
         present, unit = depth if line < lines else 0, floats_at(address_of(units))[line]
         for k in range(0, pairs, LANES):
-            low, place = skip(source, line * stride + k), skip(target, line * pairs + k)
+            low, place = skip(source, line * stride + k), skip(target, line * LINE + k)
             pair_up(place, low, present - k, skip(low, pairs), present - pairs - k, unit)
 
 
@@ -137,5 +138,5 @@ def _transpose(target: Memory, source: Memory, pairs: int) -> None:
     for k in range(0, pairs, LANES):
         for first in range(0, PANEL, COLUMNS):
             for line in range(0, COLUMNS, LANES):
-                square = skip(source, (first + line) * pairs + k)
-                flip(skip(target, first * pairs + k * COLUMNS + line), COLUMNS, square, pairs)
+                square = skip(source, (first + line) * LINE + k)
+                flip(skip(target, first * pairs + k * COLUMNS + line), COLUMNS, square, LINE)
