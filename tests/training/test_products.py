@@ -10,7 +10,7 @@ from tokenglass.model.machine import compiled
 from tokenglass.model.probes import no_probe
 from tokenglass.model.transformer import forward
 from tokenglass.training import precision
-from tokenglass.training.precision import fused_attention, has_kernel, in_bfloat16
+from tokenglass.training.precision import fused_attention, has_kernel, in_16_bits
 from tokenglass.training.products.attention import attend
 from tokenglass.training.products.guesses import total_surprise
 from tokenglass.training.products.pairs import ARE_WHOLE
@@ -44,7 +44,7 @@ def test_the_kernel_is_exact_on_small_whole_numbers(spelling):
         ]
         for size in sizes
     ]
-    found = jax.jit(in_bfloat16(lambda pairs: [jnp.einsum(spelling, *pair) for pair in pairs]))
+    found = jax.jit(in_16_bits(lambda pairs: [jnp.einsum(spelling, *pair) for pair in pairs]))
     for ours, pair in zip(found(operands), operands, strict=True):
         np.testing.assert_array_equal(ours, np.einsum(spelling, *pair, optimize=True))
 
@@ -53,7 +53,7 @@ def test_the_kernel_is_exact_on_small_whole_numbers(spelling):
 def test_the_kernel_rounds_to_the_nearest_and_passes_nan_on():
     unit = 2**-14 if ARE_WHOLE else 2**-7
     column = np.float32([1 + 0.4 * unit, 1 + 0.6 * unit, -1 - 0.6 * unit, 0, np.nan, np.inf])
-    rounded = jax.jit(in_bfloat16(jnp.matmul))(column[:, None], np.ones((1, 1), np.float32)).ravel()
+    rounded = jax.jit(in_16_bits(jnp.matmul))(column[:, None], np.ones((1, 1), np.float32)).ravel()
     np.testing.assert_array_equal(rounded[:4], [1, 1 + unit, -1 - unit, 0])
     assert not np.isfinite(rounded[4:]).any()
 
@@ -67,7 +67,7 @@ def test_rows_of_any_size_and_shape_keep_their_precision(spelling):
     sizes = [1e-12, 1e-5, 0.99, 1 - 2**-17, 1, 512**-0.5 * (1 - 2**-17), 3e4, 1e12]
     rows = np.float32([size * shape for size in sizes for shape in shapes])
     laid_out = rows if spelling[0] == "i" else rows.T.copy()
-    found = jax.jit(in_bfloat16(partial(jnp.einsum, spelling)))(laid_out, laid_out)
+    found = jax.jit(in_16_bits(partial(jnp.einsum, spelling)))(laid_out, laid_out)
     lengths = np.linalg.norm(exact := np.float64(rows), axis=1)
     errors = np.abs(found - exact @ exact.T) / np.outer(lengths, lengths)
     assert errors.max() < (2e-3 if ARE_WHOLE else 8e-3)
@@ -81,15 +81,15 @@ def test_sums_and_maxima():
     def reductions(x):
         return [x.max(-1), x.max(0), x.sum(-1), x.sum((0, 1)), x.sum(1), x.sum((0, 2)), x[1:].sum()]
 
-    for ours, expected in zip(jax.jit(in_bfloat16(reductions))(x), reductions(x), strict=True):
+    for ours, expected in zip(jax.jit(in_16_bits(reductions))(x), reductions(x), strict=True):
         np.testing.assert_allclose(ours, expected, rtol=1e-5)
 
 
 @needs_kernel
 @pytest.mark.parametrize("kind", ["gpt2", "qwen3"])
-def test_a_gradient_in_bfloat16_is_close_to_the_true_one(random_model, kind):
+def test_a_gradient_in_16_bits_is_close_to_the_true_one(random_model, kind):
     true = gradient(model := random_model(kind))
-    rounded = gradient(model, in_bfloat16, fused_attention(), is_fused=True)
+    rounded = gradient(model, in_16_bits, fused_attention(), is_fused=True)
     assert 1e-4 < np.linalg.norm(rounded - true) / np.linalg.norm(true) < 0.04
 
 
@@ -189,6 +189,6 @@ def test_a_gpu_is_asked_for_float32_except_in_training(random_model, monkeypatch
     monkeypatch.setattr(precision, "has_kernel", lambda: False)
     (scoring,) = precisions(lambda weights: forward(model.config, weights, jnp.arange(9)))
     slope = jax.grad(lambda weights: loss(model.config, weights, WINDOWS, SEEDS, None))
-    (training,) = precisions(in_bfloat16(slope))
+    (training,) = precisions(in_16_bits(slope))
     assert "HIGHEST" in scoring
     assert "BF16_BF16_F32" in training

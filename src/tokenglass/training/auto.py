@@ -64,7 +64,8 @@ def shape(settings: Settings, vocab_size: int, text_tokens: int) -> dict[str, in
         context = CONTEXT
     else:
         step = _step_tokens(tokens_to_see(settings, count(width, layers), text_tokens))
-        longest = 512 if has_kernel() or is_gpu() else 256  # plain attention soon costs too much
+        is_fused = settings.precision != "float32" and (has_kernel() or is_gpu())
+        longest = 512 if is_fused else 256  # plain attention soon costs too much
         longest = max(longest, 1 << width.bit_length() - 1)
         context = min(max(step // FEWEST_WINDOWS, CONTEXT), longest)
     return {"width": width, "heads": heads, "layers": layers, "context": context}

@@ -24,8 +24,8 @@ def has_kernel() -> bool:
     return has_pairs() and not is_gpu()
 
 
-def in_bfloat16(function: Callable[..., Any]) -> Callable[..., Any]:
-    """`function`, with its products rounded to bfloat16 on hardware where that is faster."""
+def in_16_bits(function: Callable[..., Any]) -> Callable[..., Any]:
+    """`function`, with its products rounded to 16 bits on hardware where that is faster."""
     if has_kernel():
         from tokenglass.training.products.rewrite import with_kernel
 

@@ -20,7 +20,7 @@ from tokenglass.training.bundles import Bundles, bundled
 from tokenglass.training.dropout import dropout
 from tokenglass.training.optimiser import descend
 from tokenglass.training.plan import make_plan
-from tokenglass.training.precision import fused_attention, in_bfloat16
+from tokenglass.training.precision import fused_attention, in_16_bits
 from tokenglass.training.recipe import Recipe
 from tokenglass.training.shares import total
 
@@ -102,7 +102,7 @@ class Step:
     ) -> None:
         self.recipe, self.plan = recipe, (plan := make_plan(config, recipe))
         workers, is_fused = plan.workers, plan.fuses_attention and probe is no_probe
-        fast: Callable[..., Any] = in_bfloat16 if recipe.precision == "bfloat16" else lambda f: f
+        fast: Callable[..., Any] = in_16_bits if recipe.precision == "bfloat16" else lambda f: f
 
         def update(weights: Weights, state: Any, gradient: Bundles, rate: Array) -> tuple:
             move = partial(descend, recipe)
