@@ -76,7 +76,7 @@ def training(browser: Browser, folder: Path, seconds: str) -> None:
     shutil.rmtree(folder / "alone", ignore_errors=True)
     command = [*TOKENGLASS, "train", "--seconds", seconds, "--out", "alone", "--json"]
     command += [f"--width={watched.config.width}", f"--layers={watched.config.layers}"]
-    command += [f"--batch={watched.recipe['batch']}"]
+    command += [f"--batch={watched.recipe['batch']}", f"--context={watched.config.context}"]
     alone = json.loads(subprocess.run(command, cwd=folder, capture_output=True, check=True).stdout)
     speeds = alone["tokens_per_second"], watched.tokens_per_second
     print(f"training: {speeds[0]:,.0f} tokens a second alone, {speeds[1]:,.0f} watched", end=" ")

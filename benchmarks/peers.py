@@ -8,10 +8,15 @@ from pathlib import Path
 import torch
 import transformers
 
-MODES = ("float32", "bfloat16", "compiled float32", "compiled bfloat16")
-
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
+
+
+def modes(device: str) -> list[str]:
+    """Where a processor has no instructions for bfloat16, a step in it takes many times as long."""
+    has_bfloat16 = device == "cuda" or torch.cpu._is_avx512_bf16_supported()
+    kinds = ["float32", "bfloat16"] if has_bfloat16 else ["float32"]
+    return [*kinds, *(f"compiled {kind}" for kind in kinds)]
 
 
 def trainer(model: torch.nn.Module, batch: int, mode: str) -> Callable[[int], float]:

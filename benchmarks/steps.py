@@ -27,12 +27,12 @@ def steps(data: Path, shape: str, flags: str, sample: int, device: str = "cpu") 
     first, batch = train(*arguments, 1, **platform), int(flags.split()[-1])
     sides = {"tokenglass": lambda: train(*arguments, sample, **platform).json["tokens_per_second"]}
     tokens = batch * first.json["recipe"]["context"]
-    for mode in peers.MODES:
+    for mode in peers.modes(device):
         trainer = peers.trainer(peers.load(first.json["run"]).to(device), batch, mode)
         sides[mode] = partial(trainer, max(1, round(TURN_SECONDS * trainer(2) / tokens)))
     compare(f"Steps on the {shape} shape ({device}), beside PyTorch", in_turn(sides, 5), "tokens/s")
     theirs = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    print(f"  Peak memory: ours {first.gigabytes:.2f} GB; PyTorch's four models {theirs:.2f} GB")
+    print(f"  Peak memory: ours {first.gigabytes:.2f} GB; PyTorch's models {theirs:.2f} GB")
 
 
 def on_gpu(data: Path) -> None:

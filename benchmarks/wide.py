@@ -127,6 +127,7 @@ def making(data: Path, scale: int) -> Iterator[Case]:
         "cloud": ["--html", New(".html")],
         "lesson": ["my", "lord"],
         "pmi": [text],
+        "evaluate": [],
         "convert": ["--out", New(".txt")],
     }
     for name, words in questions.items():
@@ -137,6 +138,8 @@ def making(data: Path, scale: int) -> Iterator[Case]:
 
     train = ["train", text, "--preset", "scribe", "--out", New()]
     yield "train, 100 kB and 50 steps", [*train, "--steps", 50 * scale]
+    compare = ["compare", text, "--vary", "mask", "--seeds", 2, "--plot", New(".png")]
+    yield "compare, 100 kB and 20 steps", [*compare, "--steps", 20 * scale]
 
 
 def warm(words: list[object]) -> Finished:

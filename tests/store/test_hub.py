@@ -68,6 +68,15 @@ def test_a_cached_model_opens_offline_and_drops_no_byte():
     assert int(output) == 134_515_008
 
 
+@pytest.mark.hub
+def test_an_endless_timeout_still_reaches_the_hub(tmp_path):
+    code = "import tokenglass as tg; tg.load('google-bert/bert-base-uncased')"
+    given = os.environ | {"HF_HUB_ETAG_TIMEOUT": "1500000000", "HF_HUB_CACHE": str(tmp_path)}
+    errors = subprocess.run([sys.executable, "-c", code], env=given, capture_output=True).stderr
+    assert b"TokenglassError" in errors.splitlines()[-1]  # it is of a family that we do not open
+    assert list(tmp_path.rglob("config.json"))
+
+
 @pytest.mark.parametrize("name", ["runs/typo", "./typo", "a/b/c", "a--b"])
 def test_a_missing_folder_is_not_looked_for_on_the_hub(name, monkeypatch, tmp_path):
     monkeypatch.chdir(tmp_path)

@@ -64,7 +64,7 @@ def train(
     head_start: Annotated[bool | None, Option(help="Start with two heads wired to copy.")] = None,
     kin: Annotated[bool | None, Option(help="Tokens spelled alike learn together.")] = None,
     precision: Annotated[
-        Precision | None, Option(help="Of products. Default: bfloat16, where that is faster.")
+        Precision | None, Option(help="Of products. Default: 16 bits, where that is faster.")
     ] = None,
     accumulate: Annotated[
         int | None, Option(help="Take each batch in this many parts, to save memory.")

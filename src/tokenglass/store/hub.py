@@ -9,6 +9,7 @@ from tokenglass.store.folder import read_config
 from tokenglass.store.weight_files import SHARD_INDEX, WEIGHTS, expected_files
 
 HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+LONGEST_WAIT = 86_400  # seconds. Mirrors advise a timeout of decades, which overflows the system's
 
 
 def find_model(model: PathLike, revision: str | None = None) -> Path:
@@ -44,7 +45,9 @@ def _cached(name: str, revision: str | None) -> Path | None:
 
 
 def _download(name: str, revision: str | None) -> Path:
-    from huggingface_hub import errors, hf_hub_download
+    from huggingface_hub import constants, errors, hf_hub_download
+
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, LONGEST_WAIT)
 
     def fetch(file: str) -> Path | None:
         try:

@@ -18,7 +18,7 @@ STORIES = Path(__file__).with_name("stories")
 PACKINGS = {".gz": "gzip", ".bz2": "bz2", ".xz": "xz", ".zst": "zstd"}
 # What fsspec's file systems call the facts that change when a file does.
 SIGNS_OF_CHANGE = {
-    "blob_id", "crc", "created", "etag", "generation", "last-modified", "last_modified",
+    "blob_id", "crc", "etag", "generation", "last-modified", "last_modified",
     "lastmodified", "modify", "mtime", "sha", "updated",
 }  # fmt: skip
 
@@ -140,7 +140,8 @@ def _remote_source(address: str) -> Source:
 
     def file(name: str, path: str, facts: dict[str, Any]) -> File:
         signs = sorted(f"{k} {v}" for k, v in facts.items() if k.lower() in SIGNS_OF_CHANGE)
-        stamp = f"{address} {path} {facts.get('size')} {signs}" if signs else None
+        hints = facts.get("size"), facts.get("created")  # which a new version may also keep
+        stamp = f"{address} {path} {hints} {signs}" if signs else None
         # A plain web server cannot start in the middle, and only Parquet needs it to.
         if name.startswith(("http://", "https://")) and ".parquet" not in name.lower():
             return File(name, lambda: io.BufferedReader(system.open(path, block_size=0)), stamp)

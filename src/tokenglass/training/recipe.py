@@ -20,7 +20,7 @@ class Recipe:
     head_start: bool = False  # at copying: see head_start.py
     kin: bool = False  # see kin.py
     most_passes: float = 30  # after which time left over would only go on memorising
-    precision: Precision = "bfloat16"  # of products, where the hardware gains by it
+    precision: Precision = "bfloat16"  # of products: it or another 16 bits, where that is faster
     accumulate: int = 1  # rounds in which a batch is taken, to save memory
     shard: bool | None = None  # among devices; None leaves it to the model's size
 
