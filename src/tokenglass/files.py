@@ -63,7 +63,7 @@ def _replace(draft: Path, path: Path) -> None:
     draft.replace(path)
 
 
-def locked(file: Path, refusal: str) -> "BaseFileLock":
+def locked(file: Path, refusal: str) -> BaseFileLock:
     """A lock that is held. The system frees it when the process ends, however that happens."""
     from filelock import FileLock, Timeout
 
@@ -81,7 +81,7 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def write_tensors(
-    path: PathLike, tensors: "dict[str, np.ndarray]", notes: dict[str, Any] | None = None
+    path: PathLike, tensors: dict[str, np.ndarray], notes: dict[str, Any] | None = None
 ) -> None:
     """Writes safetensors, with `notes` as JSON in the metadata, under `tokenglass`."""
     from safetensors import SafetensorError

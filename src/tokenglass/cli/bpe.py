@@ -122,14 +122,14 @@ def explain(
     report(_as_of(tokenizer, merges).explain(text_argument(text)), show_trees, as_json, html)
 
 
-def _as_of(path: str, merges: int | None) -> "Tokenizer":
+def _as_of(path: str, merges: int | None) -> Tokenizer:
     from tokenglass.text.tokenizer import Tokenizer
 
     tokenizer = Tokenizer.load(path)
     return tokenizer if merges is None else tokenizer.as_of(merges)
 
 
-def show_history(history: "MergeHistory") -> None:
+def show_history(history: MergeHistory) -> None:
     rows = table("merge>", "token", "count>", "characters a token>")
     for number, merge in enumerate(history.merges, 1):
         if number <= 20 or number > len(history.merges) - 5:
@@ -146,17 +146,17 @@ def show_history(history: "MergeHistory") -> None:
     )
 
 
-def show_tokens(split: "Tokens") -> None:
+def show_tokens(split: Tokens) -> None:
     print(" ".join(label(token.bytes) for token in split.tokens))
     print(" ".join(map(str, split.ids)))
     print(f"{len(split.ids):,} tokens, {split.chars_per_token:.2f} characters a token")
 
 
-def show_trees(explained: "MergeTrees") -> None:
+def show_trees(explained: MergeTrees) -> None:
     from rich.text import Text
     from rich.tree import Tree
 
-    def branch(tree: "MergeTree") -> "Tree":
+    def branch(tree: MergeTree) -> Tree:
         origin = f"  merge {tree.merge}, of {tree.count:,} pairs" if tree.merge else ""
         node = Tree(
             Text.assemble(label(tree.bytes), (f"  id {tree.id}{origin}", "dim")), guide_style="dim"

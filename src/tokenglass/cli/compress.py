@@ -112,7 +112,7 @@ def _progress() -> Iterator[Callable[["Progressed"], None]]:
     with Progress(console=screen, transient=True, disable=not screen.is_terminal) as bar:
         task, stage, logged = bar.add_task("starting", total=None), "", 0.0
 
-        def on_event(event: "Progressed") -> None:
+        def on_event(event: Progressed) -> None:
             nonlocal stage, logged
             if event.stage != stage:
                 bar.reset(task, total=event.total, description=event.stage)
@@ -125,7 +125,7 @@ def _progress() -> Iterator[Callable[["Progressed"], None]]:
         yield on_event
 
 
-def _show_compression(result: "Compression") -> None:
+def _show_compression(result: Compression) -> None:
     out = console()
     out.print(
         f"Wrote {inert(str(result.archive))} and checked that it opens: {result.original_bytes:,} "
@@ -142,7 +142,7 @@ def _show_compression(result: "Compression") -> None:
     out.print("\n" + inert(" ".join(result.remarks())), width=min(out.width, 100))
 
 
-def _show_decompression(result: "Decompression") -> None:
+def _show_decompression(result: Decompression) -> None:
     print(
         f"Wrote {inert(str(result.file))}: {result.original_bytes:,} bytes, which match the "
         "original's checksum."

@@ -66,7 +66,7 @@ def guess(
         report(game.score(), guess_rounds.show_bounds, as_json)
 
 
-def _quick_model(folder: Path) -> "Model":
+def _quick_model(folder: Path) -> Model:
     from tokenglass.api import train
 
     console(stderr=True).print(

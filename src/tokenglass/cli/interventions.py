@@ -85,7 +85,7 @@ def patch(
     report(result, show_effects, as_json, html, plot)
 
 
-def show_effects(result: "Effects") -> None:
+def show_effects(result: Effects) -> None:
     from tokenglass.cli.figures import extremes, show_grid
     from tokenglass.results import wording
 
@@ -104,7 +104,7 @@ def show_effects(result: "Effects") -> None:
         )
 
 
-def show_intervention(result: "Intervention") -> None:
+def show_intervention(result: Intervention) -> None:
     from tokenglass.cli.figures import odds_table
     from tokenglass.results import wording
 

@@ -42,7 +42,7 @@ def prepare_streams() -> None:
 
 
 @cache
-def console(stderr: bool = False) -> "Console":
+def console(stderr: bool = False) -> Console:
     """Markup and emoji codes are off, so that users' text stays text."""
     from rich.console import Console
 
@@ -64,7 +64,7 @@ def typable(word: str) -> str:
     return inert(subprocess.list2cmdline([word]) if os.name == "nt" else shlex.quote(word))
 
 
-def table(*columns: str) -> "Table":
+def table(*columns: str) -> Table:
     """A quiet table. A heading that ends in > is for a column of numbers, set to the right."""
     from rich.table import Table
 
@@ -77,7 +77,7 @@ def table(*columns: str) -> "Table":
 
 def open_model(
     name: str, snapshot: int | None, html: Path | None = None, plot: Path | None = None
-) -> "Model":
+) -> Model:
     check_pictures(html, plot)
     keep_freed_memory()
 

@@ -29,7 +29,7 @@ def lens(
     report(result, show_lens, as_json, html, plot)
 
 
-def show_lens(result: "Lens") -> None:
+def show_lens(result: Lens) -> None:
     rows = table("depth", "size of stream>", f"best guesses after {label(result.tokens[-1])}")
     for depth, name in enumerate(result.depths):
         best = zip(result.top[depth][-1], result.top_probabilities[depth, -1], strict=True)
@@ -57,7 +57,7 @@ def attribute(
     report(result, show_attribution, as_json, html, plot)
 
 
-def show_attribution(result: "Attribution") -> None:
+def show_attribution(result: Attribution) -> None:
     import numpy as np
 
     from tokenglass.cli.figures import extremes, show_grid
@@ -91,7 +91,7 @@ def heads(
     report(result, show_head_scores, as_json, html, plot)
 
 
-def show_head_scores(result: "HeadScores") -> None:
+def show_head_scores(result: HeadScores) -> None:
     from tokenglass.cli.figures import extremes, show_grid
 
     for where, scores in (
@@ -122,7 +122,7 @@ def contrast(
     report(result, show_contrast, as_json, html, plot)
 
 
-def show_contrast(result: "Contrast") -> None:
+def show_contrast(result: Contrast) -> None:
     from tokenglass.cli.figures import odds_table
 
     console().print("The cosine between each word's vectors in the two sentences:\n")
@@ -145,7 +145,7 @@ def info(model: ModelName, as_json: Json = False, html: Html = None, plot: Plot 
     report(open_model(model, None, html, plot).anatomy(), show_anatomy, as_json, html, plot)
 
 
-def show_anatomy(result: "Anatomy") -> None:
+def show_anatomy(result: Anatomy) -> None:
     from tokenglass.cli.figures import bar
 
     shape = ", ".join(

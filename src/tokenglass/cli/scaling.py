@@ -123,7 +123,7 @@ def check(
     _report(sweep, as_json, html, plot)
 
 
-def _report(sweep: "Sweep", as_json: bool, html: Path | None, plot: Path | None) -> None:
+def _report(sweep: Sweep, as_json: bool, html: Path | None, plot: Path | None) -> None:
     from tokenglass.cli.experiment_display import show_scaling
 
     report(sweep, show_scaling, as_json, html, plot if sweep.runs else None)

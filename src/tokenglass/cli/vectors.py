@@ -240,7 +240,7 @@ def convert(
     report(VectorFiles(files, vectors.vocab_size, vectors.dim), display.show_files, as_json)
 
 
-def _open(name: str, encoding: str | None = None) -> "Vectors":
+def _open(name: str, encoding: str | None = None) -> Vectors:
     from tokenglass.vectors.vectors import Vectors
 
     # A mistyped file name is a missing file, and is not sent to the hub.

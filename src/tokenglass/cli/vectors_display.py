@@ -1,7 +1,5 @@
 """Word vectors in the terminal."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import zip_longest

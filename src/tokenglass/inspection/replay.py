@@ -38,7 +38,7 @@ class Pass(NamedTuple):
     logits: Float[np.ndarray, " vocab"]
 
     @classmethod
-    def of(cls, model: LanguageModel, text: str) -> "Pass":
+    def of(cls, model: LanguageModel, text: str) -> Pass:
         prompt = read_prompt(model, text)
         return cls(prompt, *record(model, prompt, RECORDED))
 

@@ -45,7 +45,7 @@ def require_new_run(run: Path) -> None:
     require_writable(run)
 
 
-def take_lock(run: Path) -> "BaseFileLock":
+def take_lock(run: Path) -> BaseFileLock:
     _require_state(run)
     require_writable(run / STATE)
     refusal = f"Another command is training {run}: wait for it to end, or stop it first."
