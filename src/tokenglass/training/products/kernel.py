@@ -9,25 +9,22 @@ from numba import types
 from tokenglass.text.kernels import inline_kernel
 from tokenglass.training.products.foreign import linked
 from tokenglass.training.products.instructions import (
-    COLUMNS,
-    DEPTH,
     INDEX,
-    LINE,
     MEMORY,
-    PANEL,
-    ROWS,
     Memory,
     address_of,
     fetch,
     flip,
     floats_at,
-    multiply_tile,
     pair_up,
     skip,
 )
 from tokenglass.training.products.pairs import LANES
+from tokenglass.training.products.rows import LENGTH
+from tokenglass.training.products.tile import COLUMNS, DEPTH, LINE, ROWS, multiply_tile
 from tokenglass.training.products.units import units_across, units_along
 
+PANEL = LENGTH  # rows of A, or columns of B, that are packed together
 PANEL_WORDS = PANEL * LINE
 BLOCK_WORDS = LANES * PANEL * DEPTH // 2  # of B at a time: they fit the second cache
 SCRATCH_WORDS = PANEL_WORDS + BLOCK_WORDS + PANEL + BLOCK_WORDS // LANES  # then their units

@@ -1,7 +1,7 @@
 """The unit in which each row of A, and each column of B, is counted when pairs are whole numbers.
 
 It is the power of two that makes the line between 2¹⁴ and 2¹⁵ units long. Each number then fits 16
-bits, and by Cauchy-Schwarz each dot product fits 32. That rounds more finely than bfloat16 does.
+bits, and by Cauchy-Schwarz each dot product fits 32. On the whole, it is finer than bfloat16.
 """
 
 import numpy as np
