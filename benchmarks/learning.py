@@ -6,6 +6,7 @@ Times are in U, which is what nanoGPT's recipe for a CPU takes on this machine.
 import math
 from collections.abc import Callable
 from functools import cache
+from itertools import batched
 from pathlib import Path
 
 import altair as alt
@@ -18,6 +19,7 @@ from tokenglass.views.look import Look
 CHART = Path(__file__).parents[1] / "docs/images/shakespeare.png"
 A100_NATS = 1.4697  # after three minutes, says nanoGPT's README
 UNITS = (0.1, 0.2, 0.4, 0.75, 1.5)  # about doubling
+PIECE = 2000  # characters: about a window of 512 tokens, or more
 
 
 @cache
@@ -90,12 +92,25 @@ def languages(data: Path) -> None:
     for file in sorted((data / "languages").glob("*.txt")):
         head, tail = split(file, 0.05)
         _, bits = learn(f"{file.stem} in U", head, tail, "--seconds", unit(data) / 1.05)
-        before, both = (
-            len(pyppmd.compress(text, max_order=8, mem_size=1 << 30))
-            for text in (head.read_bytes(), head.read_bytes() + tail.read_bytes())
-        )
-        ppmd = 8 * (both - before) / len(tail.read_text("utf-8"))
+        ppmd = ppmd_bits(head, [tail.read_text("utf-8")])
         print(f"  PPMd, after reading the same text: {ppmd:.4f}: {bits / ppmd:.3f} ×", flush=True)
+
+
+def forgetful(data: Path) -> None:
+    """How much PPMd owes to learning from the held-out text, of which we see only a window."""
+    for file in sorted((data / "languages").glob("*.txt")):
+        head, tail = split(file, 0.05)
+        pieces = ["".join(piece) for piece in batched(tail.read_text("utf-8"), PIECE, strict=False)]
+        print(f"{file.stem}, PPMd in pieces of {PIECE:,} characters: {ppmd_bits(head, pieces):.4f}")
+
+
+def ppmd_bits(head: Path, pieces: list[str]) -> float:
+    """What a character costs, where each piece comes straight after `head`."""
+    before, *both = (
+        len(pyppmd.compress(head.read_bytes() + piece.encode(), max_order=8, mem_size=1 << 30))
+        for piece in ["", *pieces]
+    )
+    return 8 * sum(size - before for size in both) / sum(map(len, pieces))
 
 
 def draw(curves: dict[str, list[tuple[float, float]]]) -> None:
@@ -122,5 +137,6 @@ def draw(curves: dict[str, list[tuple[float, float]]]) -> None:
 
 
 ROWS: dict[str, Callable[[Path], object]] = {
-    f"learning-{row.__name__}": row for row in (unit, shakespeare, stories, scribe, languages, long)
+    f"learning-{row.__name__}": row
+    for row in (unit, shakespeare, stories, scribe, languages, forgetful, long)
 }
