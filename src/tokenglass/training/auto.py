@@ -19,7 +19,6 @@ TOKENS_PER_WEIGHT = 2.0  # up to a million weights; from there it grows as their
 REREAD_TOKENS_PER_WEIGHT = 1  # past two passes, more weights do more than more passes
 WEIGHTS_PER_TOKEN, SPARE_WEIGHTS = 5, 200_000  # at most, for a text: more would only recite it
 OVERHEAD = 200_000  # weights that would cost what a token costs in even the smallest model
-SHORT_TEXT = 100_000  # tokens
 FEW_STEPS = 3000  # in so few, the weights change too fast for old gradients to stay true
 BATCH, CONTEXT = 8, 128
 FEWEST_WINDOWS = 4  # in a batch
@@ -118,7 +117,7 @@ def tokens_to_see(settings: Settings, weights: int, text_tokens: int) -> float:
 
 def _most_passes(text_tokens: int) -> int:
     """A short text needs more of them, to make up enough steps."""
-    return 30 if text_tokens < SHORT_TEXT else 15
+    return min(max(round(4500 / math.sqrt(text_tokens)), 10), 30)
 
 
 def _stepping_seconds(settings: Settings) -> float:
